@@ -1,0 +1,115 @@
+// Package policy turns evidence into a version.
+//
+// Its subpackages each read one kind of evidence and return findings. [Decide]
+// takes the findings and the state of the tags, and returns the next version
+// with its reason. Nothing here does I/O.
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Source is a kind of evidence.
+type Source string
+
+// The sources of findings.
+const (
+	GoAPI      Source = "go-api"
+	CRD        Source = "crd"
+	Chart      Source = "chart"
+	GoMod      Source = "go-mod"
+	Kubernetes Source = "kubernetes"
+	Commit     Source = "commit"
+)
+
+// Sources lists every source, in the order in which findings are reported.
+func Sources() []Source {
+	return []Source{GoAPI, CRD, Chart, GoMod, Kubernetes, Commit}
+}
+
+// ParseSource returns the source with the given name.
+func ParseSource(name string) (Source, error) {
+	var names []string
+	for _, source := range Sources() {
+		names = append(names, string(source))
+	}
+	if !slices.Contains(names, name) {
+		return "", fmt.Errorf("unknown source %q: use %s", name, strings.Join(names, ", "))
+	}
+	return Source(name), nil
+}
+
+// A Verdict says what a change means to those who depend on the release.
+type Verdict string
+
+// The verdicts, from the gravest to the mildest.
+const (
+	Breaking Verdict = "breaking"
+	Review   Verdict = "review" // may break; a person decides
+	Feature  Verdict = "feature"
+	Fix      Verdict = "fix"
+)
+
+// Verdicts lists every verdict, the gravest first.
+func Verdicts() []Verdict {
+	return []Verdict{Breaking, Review, Feature, Fix}
+}
+
+// A Finding is one change between two commits, with its verdict.
+type Finding struct {
+	Source  Source  `json:"source"`
+	Rule    string  `json:"rule"`
+	Verdict Verdict `json:"verdict"`
+	// Subject names what changed: a Go name, a CRD, a chart, a module or a commit.
+	Subject string `json:"subject"`
+	// Version is the API version of a CRD, and Path the field in its schema or in a chart's values.
+	Version string `json:"version,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Detail  string `json:"detail"`
+	// Before and After hold the old and new declaration or value.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	// Action is what users must do before they upgrade.
+	Action string `json:"action,omitempty"`
+	// File and Line locate the change in the newer tree, from the repository root.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Witness is a manifest that the old CRD accepts and the new one rejects or
+	// prunes. Where only an update is rejected, WitnessBefore is the stored object.
+	Witness       map[string]any `json:"witness,omitempty"`
+	WitnessBefore map[string]any `json:"witnessBefore,omitempty"`
+	UsedBy        []Use          `json:"usedBy,omitempty"`
+	// Waived is the reason of the waiver that covers the finding.
+	Waived string `json:"waived,omitempty"`
+}
+
+// A Use is a line of a provider that a finding touches.
+type Use struct {
+	Provider string `json:"provider"`
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+}
+
+// Name returns the subject, with the API version and path where there are any.
+func (f Finding) Name() string {
+	return strings.Join(strings.Fields(f.Subject+" "+f.Version+" "+f.Path), " ")
+}
+
+// Counts returns the verdict that decides the version: a waived finding counts as a fix.
+func (f Finding) Counts() Verdict {
+	if f.Waived != "" {
+		return Fix
+	}
+	return f.Verdict
+}
+
+// Sort orders findings by verdict, then by source, and otherwise keeps their order.
+func Sort(findings []Finding) {
+	verdicts, sources := Verdicts(), Sources()
+	rank := func(f Finding) int {
+		return slices.Index(verdicts, f.Counts())*len(sources) + slices.Index(sources, f.Source)
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return rank(a) - rank(b) })
+}

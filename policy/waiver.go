@@ -1,0 +1,41 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Waiver excuses a finding, or a broken rule, that harms nobody.
+// Each of Rule, Subject and Path that is set must match.
+type Waiver struct {
+	// After makes the waiver lapse: it holds only while this version is the base.
+	After   Version
+	Rule    string
+	Subject string
+	Path    string
+	Reason  string
+}
+
+// Covers reports whether the waiver excuses f in a release that follows base.
+// A Go type covers its members, a package its names, and a path what lies below it.
+func (w Waiver) Covers(f Finding, base Version) bool {
+	subject := w.Subject == "" || w.Subject == f.Subject || f.Source == GoAPI && below(f.Subject, w.Subject)
+	path := w.Path == "" || w.Path == f.Path || below(f.Path, w.Path)
+	return subject && path && (w.Rule == "" || w.Rule == f.Rule) && (w.After.IsZero() || w.After == base)
+}
+
+func below(name, parent string) bool {
+	return strings.HasPrefix(name, parent+".") || strings.HasPrefix(name, parent+"[")
+}
+
+// Waive returns the findings, with the reason set on each that a waiver covers.
+func Waive(findings []Finding, waivers []Waiver, base Version) []Finding {
+	waived := slices.Clone(findings)
+	for i, f := range waived {
+		covers := func(w Waiver) bool { return w.Covers(f, base) }
+		if at := slices.IndexFunc(waivers, covers); at >= 0 && f.Verdict != Fix {
+			waived[i].Waived = waivers[at].Reason
+		}
+	}
+	return waived
+}
