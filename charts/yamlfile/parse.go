@@ -1,0 +1,86 @@
+// Package yamlfile reads and edits the YAML files that people keep by hand.
+//
+// Errors name the file and the line. An edit changes one scalar and no other byte.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// The largest real CRD bundles are a few MiB, 300,000 nodes and 50 levels deep.
+const (
+	maxBytes = 32 << 20
+	maxNodes = 2_000_000
+	maxDepth = 200
+)
+
+// Parse returns the root node of each document in data, leaving out empty ones.
+// It refuses a file that is too large or too deep once its aliases are expanded,
+// so callers may follow aliases freely. The name appears in errors.
+func Parse(name string, data []byte) ([]*yaml.Node, error) {
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("%s: the file is larger than the limit of %d MiB: split it", name, maxBytes>>20)
+	}
+	var roots []*yaml.Node
+	budget := maxNodes
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, Locate(name, err)
+		}
+		root := document.Content[0]
+		if err := measure(root, 0, &budget); err != nil {
+			return nil, Locate(name, err)
+		}
+		if root.Tag != "!!null" {
+			roots = append(roots, root)
+		}
+	}
+}
+
+func measure(node *yaml.Node, depth int, budget *int) error {
+	if *budget--; *budget < 0 {
+		return fmt.Errorf("line %d: with its aliases expanded, the file has more than the limit of %d values: split it", node.Line, maxNodes)
+	}
+	if depth > maxDepth {
+		return fmt.Errorf("line %d: the nesting is deeper than the limit of %d levels: flatten it, or remove an alias that contains itself", node.Line, maxDepth)
+	}
+	if node.Alias != nil {
+		return measure(node.Alias, depth+1, budget)
+	}
+	for _, child := range node.Content {
+		if err := measure(child, depth+1, budget); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var linePrefix = regexp.MustCompile(`^line (\d+): `)
+
+// Locate rewrites an error of the YAML library in the form "name:line: cause".
+func Locate(name string, err error) error {
+	messages := []string{strings.TrimPrefix(err.Error(), "yaml: ")}
+	if typed, ok := errors.AsType[*yaml.TypeError](err); ok {
+		messages = typed.Errors
+	}
+	var located []error
+	for _, message := range messages {
+		if m := linePrefix.FindStringSubmatch(message); m != nil {
+			located = append(located, fmt.Errorf("%s:%s: %s", name, m[1], message[len(m[0]):]))
+		} else {
+			located = append(located, fmt.Errorf("%s: %s", name, message))
+		}
+	}
+	return errors.Join(located...)
+}

@@ -1,0 +1,99 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+)
+
+// cacheMark is a file that tells a cached clone from a user's own.
+const cacheMark = "dovetail-cache"
+
+// OpenOther returns a synced view of another repository's main, such as
+// upstream's or a provider's. The repository is a git URL, or a path from this
+// one's root. Its clone has no checkout and is kept in DOVETAIL_CACHE, or else
+// in the user's cache folder. It is closed with ws. Calls may run concurrently.
+func (ws *Workspace) OpenOther(ctx context.Context, repository string) (*Workspace, error) {
+	dir, err := ws.cachedClone(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	options := ws.options
+	options.Dir, options.Env = dir, run.Env(options.Env).Without("DOVETAIL_CONFIG", "GITHUB_REPOSITORY")
+	other, err := Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	ws.mu.Lock()
+	ws.others = append(ws.others, other)
+	ws.mu.Unlock()
+	git.Of(other).Timeout = ws.Config.Timeout
+	if err := other.Sync(ctx); err != nil {
+		return nil, err
+	}
+	return other.OnMain()
+}
+
+func (ws *Workspace) cached() bool {
+	_, err := os.Stat(filepath.Join(git.Of(ws).CommonDir, cacheMark))
+	return err == nil
+}
+
+func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string, error) {
+	// Large blobs are fetched when they are read. A local clone borrows the objects instead.
+	how := "--filter=blob:limit=1m"
+	if local := filepath.Join(ws.Dir(), repository); filepath.IsAbs(repository) {
+		how = "--shared"
+	} else if !strings.Contains(repository, ":") {
+		repository, how = local, "--shared"
+	}
+	root, err := ws.CacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, fmt.Sprintf("repo-%.8x", sha256.Sum256([]byte(repository))))
+	repo := git.Of(ws)
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		// Sync alone would leave the clone's refs behind, and git would fetch the same objects again.
+		_, err := repo.Network("-C", dir, "fetch", "--quiet", "--force", "--prune", "--prune-tags", "--tags", "origin").Output(ctx)
+		return dir, err
+	}
+	// A clone gets its name only once it is whole, so that an interrupted or a concurrent run does no harm.
+	partial, err := os.MkdirTemp(root, "partial-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(partial) }()
+	ws.Progressf("cloning %s", repo.Env.Redact(repository))
+	if _, err := repo.Network("clone", "--quiet", "--no-checkout", "--origin=origin", how, "--", repository, partial).Output(ctx); err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(filepath.Join(partial, ".git", cacheMark), nil, 0o644); err != nil {
+		return "", err
+	}
+	if err := os.Rename(partial, dir); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return dir, nil
+}
+
+// CacheDir returns the folder for what can be fetched again, and creates it.
+func (ws *Workspace) CacheDir() (string, error) {
+	dir := ws.Getenv("DOVETAIL_CACHE")
+	if dir == "" {
+		users, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("%w: set DOVETAIL_CACHE to a folder", err)
+		}
+		dir = filepath.Join(users, "dovetail")
+	}
+	return dir, os.MkdirAll(dir, 0o700)
+}

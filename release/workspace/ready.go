@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// Ready returns what stands in the way of committing on the head's branch: a
+// detached HEAD, uncommitted work, or commits on the remote that it lacks.
+func (ws *Workspace) Ready(ctx context.Context) ([]plan.Problem, error) {
+	if ws.Head.Branch == "" {
+		return []plan.Problem{plan.Refuse("detached-head", "HEAD is detached, so there is no branch to work on",
+			"git switch "+ws.Main().Name+", or name a release line with -line=X.Y")}, nil
+	}
+	if ws.Head.Local == "" {
+		return nil, nil
+	}
+	problems, err := ws.uncommitted(ctx)
+	remote := ws.Branch(ws.Head.Branch)
+	if err != nil || remote.Commit == "" {
+		return problems, err
+	}
+	lacking, err := git.Of(ws).Log(ctx, remote.Commit, "^"+ws.Head.Commit)
+	if len(lacking) > 0 {
+		problems = append(problems, plan.Refuse("behind-remote",
+			fmt.Sprintf("%s is behind %s/%s: it lacks %s", ws.Head.Local, ws.remote, remote.Name, some(lacking)),
+			fmt.Sprintf("git pull --rebase %s %s", ws.remote, remote.Name)))
+	}
+	return problems, err
+}
+
+func (ws *Workspace) uncommitted(ctx context.Context) ([]plan.Problem, error) {
+	dirty, untracked, err := git.Of(ws).Dirty(ctx)
+	var stray []string
+	for _, name := range untracked {
+		switch {
+		case name == config.FileName || strings.HasPrefix(name, "magefiles/") || name == "magefile.go" || name == "mage_output_file.go":
+			// A newcomer tries Dovetail before committing it.
+		case slices.Contains([]string{".go", ".mod", ".sum", ".yaml", ".yml", ".tpl"}, path.Ext(name)):
+			dirty = append(dirty, name)
+		default:
+			stray = append(stray, name)
+		}
+	}
+	var problems []plan.Problem
+	if len(dirty) > 0 {
+		problems = append(problems, plan.Refuse("dirty-tree", "the work tree has uncommitted changes: "+some(dirty),
+			"commit them, or git stash --include-untracked"))
+	}
+	if len(stray) > 0 {
+		problems = append(problems, plan.Warn("dirty-tree", "untracked files are left out: "+some(stray),
+			"commit them, or list them in .gitignore"))
+	}
+	return problems, err
+}
+
+// some names the first few items, and counts the rest.
+func some[T any](items []T) string {
+	const most = 3
+	var names []string
+	for _, item := range items[:min(len(items), most)] {
+		names = append(names, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,161 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+)
+
+// A Tag is a module's version tag. The zero value stands for no tag.
+type Tag struct {
+	Name    string
+	Version policy.Version
+	Commit  string
+	// Object is the id of the tag object, or of the commit for a lightweight tag.
+	Object string
+}
+
+// Tags is a list of one module's tags, in rising order of version.
+type Tags []Tag
+
+func splitTag(name string) (prefix string, version policy.Version, ok bool) {
+	prefix = name[:strings.LastIndex(name, "/")+1]
+	version, err := policy.ParseVersion(name[len(prefix):])
+	return prefix, version, err == nil
+}
+
+// Tags returns the version tags that start with prefix: "" for the root module, "sdk/" for one nested there.
+func (ws *Workspace) Tags(prefix string) Tags {
+	var tags Tags
+	for name, ref := range ws.known().tags {
+		if has, version, ok := splitTag(name); ok && has == prefix {
+			tags = append(tags, Tag{Name: name, Version: version, Commit: ref.Commit, Object: ref.ID})
+		}
+	}
+	slices.SortFunc(tags, func(a, b Tag) int { return a.Version.Compare(b.Version) })
+	return tags
+}
+
+// TagPrefixes returns the prefixes of the nested modules that have tags.
+func (ws *Workspace) TagPrefixes() []string {
+	var prefixes []string
+	for name := range ws.known().tags {
+		if prefix, _, ok := splitTag(name); ok && prefix != "" {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	slices.Sort(prefixes)
+	return slices.Compact(prefixes)
+}
+
+// TagMessage returns the message of a tag. A lightweight tag has that of its commit.
+func (ws *Workspace) TagMessage(tag Tag) (string, error) {
+	if tag.Object != tag.Commit {
+		return git.Of(ws).TagMessage(tag.Object)
+	}
+	commit, err := git.Of(ws).Commit(tag.Commit)
+	return commit.Message, err
+}
+
+// Where returns the tags for which keep is true.
+func (tags Tags) Where(keep func(Tag) bool) Tags {
+	return slices.DeleteFunc(slices.Clone(tags), func(tag Tag) bool { return !keep(tag) })
+}
+
+// Stable leaves out the candidates.
+func (tags Tags) Stable() Tags { return tags.Where(func(tag Tag) bool { return tag.Version.Stable() }) }
+
+// On returns the tags of one line.
+func (tags Tags) On(line policy.Line) Tags {
+	return tags.Where(func(tag Tag) bool { return tag.Version.Line() == line })
+}
+
+// Highest returns the last tag, or the zero value.
+func (tags Tags) Highest() Tag {
+	if len(tags) == 0 {
+		return Tag{}
+	}
+	return tags[len(tags)-1]
+}
+
+// Find returns the tag of a version, or the zero value.
+func (tags Tags) Find(version policy.Version) Tag {
+	at, ok := slices.BinarySearchFunc(tags, version, func(tag Tag, v policy.Version) int { return tag.Version.Compare(v) })
+	if !ok {
+		return Tag{}
+	}
+	return tags[at]
+}
+
+// Named returns the tag of the given name, or the zero value.
+func (tags Tags) Named(name string) Tag {
+	return tags.Where(func(tag Tag) bool { return tag.Name == name }).Highest()
+}
+
+// Previous returns the stable release that a tagged version followed: the line's
+// previous patch, or for a line's first release the one that [Workspace.Base] gives.
+func (ws *Workspace) Previous(ctx context.Context, tags Tags, tag Tag) (Tag, error) {
+	earlier := tags.Stable().Where(func(t Tag) bool { return t.Version.Compare(tag.Version.Final()) < 0 })
+	line := tag.Version.Line()
+	return ws.Base(ctx, earlier, tag.Commit, &line)
+}
+
+// Base returns the release, among tags, that a release of commit would follow.
+//
+// On a line that has releases it is the line's highest tag. Elsewhere it is the
+// highest stable tag that the commit contains, or a higher vX.Y.0 whose line
+// forked from the commit's history. It is zero before the first release.
+func (ws *Workspace) Base(ctx context.Context, tags Tags, commit string, line *policy.Line) (Tag, error) {
+	tags = tags.Stable()
+	if line != nil {
+		if highest := tags.On(*line).Highest(); highest.Name != "" {
+			return highest, nil
+		}
+		tags = tags.Where(func(tag Tag) bool { return tag.Version.Line().Compare(*line) < 0 })
+	}
+	contained, err := ws.Contained(ctx, tags, commit)
+	if err != nil {
+		return Tag{}, err
+	}
+	base := contained.Highest()
+	for _, tag := range slices.Backward(tags) {
+		if tag == base {
+			break
+		}
+		if tag.Version.Patch() == 0 {
+			if forked, err := ws.forkedFrom(ctx, tag, commit); forked || err != nil {
+				return tag, err
+			}
+		}
+	}
+	return base, nil
+}
+
+// forkedFrom reports whether the tag's line left main at a point that commit contains.
+func (ws *Workspace) forkedFrom(ctx context.Context, tag Tag, commit string) (bool, error) {
+	repo, main := git.Of(ws), ws.Main().Commit
+	if main == "" {
+		main = commit
+	}
+	fork, err := repo.MergeBase(ctx, tag.Commit, main)
+	if err != nil || fork == "" {
+		return false, err
+	}
+	return repo.Contains(ctx, commit, fork)
+}
+
+// Contained returns those of the tags that are on commit or its ancestors.
+func (ws *Workspace) Contained(ctx context.Context, tags Tags, commit string) (Tags, error) {
+	if len(tags) == 0 {
+		return nil, nil
+	}
+	tips := make([]string, len(tags))
+	for i, tag := range tags {
+		tips[i] = tag.Commit
+	}
+	outside, err := git.Of(ws).Outside(ctx, commit, tips)
+	return tags.Where(func(tag Tag) bool { return !outside[tag.Commit] }), err
+}
