@@ -1,0 +1,140 @@
+// Package ui writes Dovetail's output, for people and as JSON.
+//
+// Titles, paths and errors come from other people. Everything printed here is
+// cleaned first, so that it holds no secret, moves no cursor and starts no
+// workflow command.
+package ui
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/fatih/color"
+	"golang.org/x/term"
+
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A Printer writes text for people.
+type Printer struct {
+	out    io.Writer
+	env    []string
+	colour bool
+}
+
+// NewPrinter returns a printer that uses colour only at a terminal, and not under NO_COLOR.
+func NewPrinter(out io.Writer, env []string) *Printer {
+	colour := IsTerminal(out)
+	for _, entry := range env {
+		if entry == "TERM=dumb" || strings.HasPrefix(entry, "NO_COLOR=") && entry != "NO_COLOR=" {
+			colour = false
+		}
+	}
+	return &Printer{out, env, colour}
+}
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// A Span is text with a style. The zero style is plain.
+type Span struct {
+	text  string
+	style color.Attribute
+}
+
+// Plain returns text with no style.
+func Plain(text string) Span { return Span{text: text} }
+
+// Bold marks the answer.
+func Bold(text string) Span { return Span{text, color.Bold} }
+
+// Faint marks what may be skipped.
+func Faint(text string) Span { return Span{text, color.Faint} }
+
+// Good marks what is done or harmless.
+func Good(text string) Span { return Span{text, color.FgGreen} }
+
+// Notable marks what needs a look.
+func Notable(text string) Span { return Span{text, color.FgYellow} }
+
+// Bad marks what breaks or failed.
+func Bad(text string) Span { return Span{text, color.FgRed} }
+
+// Printf writes one line. Arguments may be spans.
+func (p *Printer) Printf(format string, args ...any) {
+	shown := make([]any, len(args))
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Span:
+			shown[i] = p.paint(arg)
+		case string, fmt.Stringer, error:
+			shown[i] = printable(fmt.Sprint(arg))
+		default:
+			shown[i] = arg
+		}
+	}
+	_, _ = io.WriteString(p.out, p.inert(fmt.Sprintf(format, shown...))+"\n")
+}
+
+// Blank writes an empty line.
+func (p *Printer) Blank() { p.Printf("") }
+
+// Indented writes each line of text behind the given number of spaces.
+func (p *Printer) Indented(spaces int, text Span) {
+	for line := range strings.Lines(text.text) {
+		p.Printf("%s%s", strings.Repeat(" ", spaces), Span{strings.TrimRight(line, "\r\n"), text.style})
+	}
+}
+
+// Table writes indented rows in aligned columns.
+func (p *Printer) Table(rows ...[]Span) {
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell.text))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString("  " + p.paint(cell) + strings.Repeat(" ", widths[i]-utf8.RuneCountInString(cell.text)))
+		}
+		_, _ = io.WriteString(p.out, p.inert(strings.TrimRight(line.String(), " "))+"\n")
+	}
+}
+
+// Clean returns text as the printer would show it.
+func (p *Printer) Clean(text string) string { return p.inert(printable(text)) }
+
+func (p *Printer) paint(s Span) string {
+	if !p.colour || s.style == color.Reset {
+		return printable(s.text)
+	}
+	style := color.New(s.style)
+	style.EnableColor()
+	return style.Sprint(printable(s.text))
+}
+
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// The Actions runner obeys "::" at the start of a line, and "##[" anywhere in it.
+var workflowCommand = regexp.MustCompile(`(?m)^([\s\pZ]*:)(:)|(#)(#\[)`)
+
+func (p *Printer) inert(text string) string {
+	return workflowCommand.ReplaceAllString(workspace.Redact(p.env, text), "$1$3 $2$4")
+}

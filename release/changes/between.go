@@ -1,0 +1,127 @@
+// Package changes gathers the findings between two commits, and writes release notes from them.
+//
+// Everything is read from git objects, so no checkout is needed. Evidence that
+// cannot be had is an error, never "no change".
+package changes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A Range is two commits to compare.
+type Range struct {
+	// From is empty before the first release, when only the commits are evidence.
+	From, To string
+	// Module is the folder of a nested module. Empty means the root.
+	Module string
+	// Sources limits the evidence. Empty means all that sets the version.
+	Sources []policy.Source
+}
+
+// A side is one end of a comparison.
+type side struct {
+	commit string
+	tree   *git.Tree
+	// module is nil where the commit has no go.mod in the module's folder.
+	module *gomod.Module
+}
+
+// A comparison is what each source of findings works from.
+type comparison struct {
+	ws *workspace.Workspace
+	// dir is the module's folder, "." for the root.
+	dir      string
+	old, new side
+	// api is shared by the sources that need the module's types.
+	api apiState
+}
+
+// Between returns the findings of a range, the gravest first. Waivers are not applied.
+func Between(ctx context.Context, ws *workspace.Workspace, r Range) ([]policy.Finding, error) {
+	c, err := compare(ws, r)
+	if err != nil {
+		return nil, err
+	}
+	return c.findings(ctx, r.Sources)
+}
+
+func compare(ws *workspace.Workspace, r Range) (*comparison, error) {
+	c := &comparison{ws: ws, dir: path.Clean(cmp.Or(r.Module, "."))}
+	var oldErr, newErr error
+	c.new, newErr = c.read(r.To)
+	if r.From != "" {
+		c.old, oldErr = c.read(r.From)
+	}
+	if oldErr == nil && r.From != "" && c.old.module == nil && c.new.module != nil {
+		// A module may have moved into its major subdirectory, such as v2/.
+		c.old.module, _ = gomod.Read(c.old.tree, path.Clean("./"+c.new.module.TagPrefix()))
+	}
+	return c, errors.Join(oldErr, newErr)
+}
+
+func (c *comparison) read(commit string) (s side, err error) {
+	s.commit = commit
+	if s.tree, err = git.Of(c.ws).Tree(commit); err != nil {
+		return s, err
+	}
+	if s.module, err = gomod.Read(s.tree, c.dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return s, fmt.Errorf("at %s: %w", git.Short(commit), err)
+	}
+	return s, nil
+}
+
+func (c *comparison) findings(ctx context.Context, asked []policy.Source) ([]policy.Finding, error) {
+	sources := []struct {
+		source policy.Source
+		find   func(context.Context) ([]policy.Finding, error)
+	}{
+		{policy.Commit, c.commits},
+		{policy.CRD, c.crds},
+		{policy.Chart, c.charts},
+		{policy.Kubernetes, c.kubernetes},
+		{policy.GoAPI, c.goAPI},
+		{policy.GoMod, c.goMod},
+		{policy.GoMod, c.upstream},
+	}
+	var all []policy.Finding
+	for _, s := range sources {
+		if !c.wants(s.source, asked) {
+			continue
+		}
+		found, err := s.find(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("the %s evidence is missing: %w", s.source, err)
+		}
+		all = append(all, found...)
+	}
+	policy.Sort(all)
+	return all, nil
+}
+
+func (c *comparison) wants(source policy.Source, asked []policy.Source) bool {
+	switch {
+	case source != policy.Commit && (c.old.tree == nil || c.old.tree.ID() == c.new.tree.ID()):
+		return false
+	case len(asked) > 0:
+		return slices.Contains(asked, source)
+	case source == policy.GoAPI:
+		return c.promisesAPI()
+	}
+	return true
+}
+
+// promisesAPI is false for a provider, whose users run it and do not import it, unless it says otherwise.
+func (c *comparison) promisesAPI() bool {
+	return c.ws.Config.Upstream.Module == "" || len(c.ws.Config.API.Stable) > 0
+}

@@ -1,0 +1,136 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/commits"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A PullRequest is what the gate knows of the pull request that it judges. All of it is optional.
+type PullRequest struct {
+	// Base is the name of the branch that it would be merged into.
+	Base  string
+	Title string
+}
+
+// Check is the pull-request gate. It compares from the merge base with o.From,
+// which defaults to the pull request's base, and else to main.
+//
+// Into main it refuses a break that is neither waived nor declared. Into a
+// release branch it refuses the findings that a release would refuse.
+func Check(ctx context.Context, ws *workspace.Workspace, o Options, pr PullRequest) (*Report, []plan.Problem, error) {
+	if err := ws.NeedHistory(); err != nil {
+		return nil, nil, err
+	}
+	target := cmp.Or(o.From, pr.Base)
+	if target == "" && ws.Head.Line == nil && ws.Head.Branch != ws.Main().Name {
+		target = ws.Main().Name
+	}
+	view, from, err := asMerged(ctx, ws, target, o.To)
+	if err != nil {
+		return nil, nil, err
+	}
+	to := o.To
+	o.From, o.To = from, ""
+	report, err := Find(ctx, view, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	report.From, report.To = cmp.Or(target, report.From), cmp.Or(to, report.To)
+	if view.Head.Line != nil && report.Base.Version.Line() == *view.Head.Line {
+		return report, withWaivers(report), nil
+	}
+	problems, err := undeclared(ctx, view, report, pr.Title)
+	return report, problems, err
+}
+
+// asMerged returns a view of the commit to judge, on the line of the branch that it is meant for, and their merge base.
+func asMerged(ctx context.Context, ws *workspace.Workspace, target, to string) (view *workspace.Workspace, from string, err error) {
+	commit := ws.Head.Commit
+	if to != "" {
+		if commit, err = ws.Resolve(ctx, to); err != nil {
+			return nil, "", err
+		}
+	}
+	view = ws.On(commit)
+	if line := cmp.Or(lineNamed(ws, target), lineNamed(ws, to)); line != nil {
+		view.Head.Line = line
+		if view.Config, err = ws.Config.ForLine(*line); err != nil {
+			return nil, "", err
+		}
+	}
+	if target == "" {
+		return view, "", nil
+	}
+	tip, err := ws.Resolve(ctx, target)
+	if err != nil {
+		return nil, "", err
+	}
+	if from, err = git.Of(ws).MergeBase(ctx, tip, commit); err == nil && from == "" {
+		err = fmt.Errorf("%s shares no history with %s\n  fix: name the branch that this change is for with -from", git.Short(commit), target)
+	}
+	return view, from, err
+}
+
+func undeclared(ctx context.Context, ws *workspace.Workspace, report *Report, title string) ([]plan.Problem, error) {
+	breaks := where(report.Findings, func(f policy.Finding) bool { return f.Counts() == policy.Breaking })
+	if len(breaks) == 0 || commits.Declares(title) {
+		return nil, nil
+	}
+	// The commits declare a break even where -sources leaves them out of the report.
+	titles := report.Range
+	titles.Sources = []policy.Source{policy.Commit}
+	said, err := Between(ctx, ws, titles)
+	if err != nil || slices.ContainsFunc(said, func(f policy.Finding) bool { return f.Verdict == policy.Breaking }) {
+		return nil, err
+	}
+	detail := fmt.Sprintf("%s breaks, and no title or footer declares it", breaks[0].Name())
+	if len(breaks) > 1 {
+		detail = fmt.Sprintf("%s and %d more break, and no title or footer declares it", breaks[0].Name(), len(breaks)-1)
+	}
+	return []plan.Problem{plan.Refuse("breaking-change", detail,
+		`if the break is intended, declare it: put "!" in the title of the pull request or of a commit, as in "feat!: …", `+
+			"or add a \"BREAKING CHANGE: …\" footer\nif it harms nobody, "+waiverText(breaks, report.Base.Version))}, nil
+}
+
+// withWaivers returns the decision's objections, and shows the waivers that would lift them.
+func withWaivers(report *Report) []plan.Problem {
+	problems := report.Objections()
+	refused := where(report.Findings, func(f policy.Finding) bool { return f.Counts() == policy.Breaking || f.Counts() == policy.Review })
+	for i, problem := range slices.Backward(problems) {
+		if problem.Rule == "breaking-change" && problem.Severity == plan.Error {
+			problems[i].Fix = "if the change is intended, make it on main and declare it there, as in \"feat!: …\"\nif it harms nobody, " +
+				waiverText(refused, report.Base.Version)
+			break
+		}
+	}
+	return problems
+}
+
+func waiverText(findings []policy.Finding, base policy.Version) string {
+	var entries []string
+	for _, f := range findings {
+		fields := []string{"subject: " + strconv.Quote(f.Subject)}
+		if !base.IsZero() {
+			fields = slices.Insert(fields, 0, "after: "+base.String())
+		}
+		if f.Path != "" {
+			fields = append(fields, "path: "+strconv.Quote(f.Path))
+		}
+		entries = append(entries, fmt.Sprintf("  - {%s, rule: %s, reason: WHY IT HARMS NOBODY}", strings.Join(fields, ", "), f.Rule))
+	}
+	return "paste this into .dovetail.yaml:\nwaivers:\n" + strings.Join(slices.Compact(entries), "\n")
+}
+
+func where(findings []policy.Finding, keep func(policy.Finding) bool) []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f policy.Finding) bool { return !keep(f) })
+}

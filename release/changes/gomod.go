@@ -1,0 +1,10 @@
+package changes
+
+import (
+	"context"
+
+	"github.com/dovetail-release/dovetail/policy"
+)
+
+// TODO: not built yet.
+func (c *comparison) goMod(context.Context) ([]policy.Finding, error) { return nil, nil }

@@ -1,0 +1,8 @@
+package e2e
+
+import "testing"
+
+func TestRelease(t *testing.T) {
+	t.Parallel()
+	runScripts(t, "release", nil)
+}

@@ -1,0 +1,110 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// checkMajor keeps an unattended run from starting a major that nobody asked for.
+func (d *draft) checkMajor(context.Context) error {
+	o := d.options
+	if d.Base.Name == "" || d.Base.Version.StepTo(d.Version) != policy.Major || o.Level == policy.Major || !o.Version.IsZero() || o.PullRequest {
+		return nil
+	}
+	problem := plan.Refuse("breaking-change", d.Tag+" is a major release, which -yes alone does not make",
+		"mage release -level=major -yes, or undo or waive the breaking changes")
+	if o.Attended {
+		problem.Severity = plan.Warning
+	}
+	d.Plan.Report(problem)
+	return nil
+}
+
+// moveModule gives a major from v2 on its own module path, and builds the result.
+func (d *draft) moveModule(ctx context.Context) error {
+	from, to := d.module.Path, gomod.PathFor(d.module.Path, d.Version.Line().Major)
+	if from == to || d.Version.Line().Major < d.module.Major() {
+		return nil
+	}
+	modules, err := gomod.Find(d.tree, func(string) bool { return false })
+	if err != nil {
+		return err
+	}
+	var paths []string
+	for _, m := range modules {
+		paths = append(paths, m.Path)
+	}
+	edits := git.Edits{}
+	for _, m := range modules {
+		if follows, err := d.repoint(m, to); err != nil {
+			return err
+		} else if !follows {
+			continue
+		}
+		imports, err := gomod.RewriteImports(d.tree, m.Dir, from, to, paths)
+		if err != nil {
+			return err
+		}
+		maps.Copy(edits, imports)
+		m.File.Cleanup()
+		edits[path.Join(m.Dir, "go.mod")] = modfile.Format(m.File.Syntax)
+	}
+	if err := d.edit(ctx, edits, fmt.Sprintf("module %s → %s, with its imports (%d files)", from, to, len(edits))); err != nil {
+		return err
+	}
+	return d.build(ctx)
+}
+
+// repoint edits the go.mod of the released module, and of any that uses it through a directory replace.
+func (d *draft) repoint(m *gomod.Module, to string) (follows bool, err error) {
+	if m.Dir == d.module.Dir {
+		// Go refuses a retraction of a version that does not match the path's major.
+		for _, retract := range m.File.Retract {
+			err = errors.Join(err, m.File.DropRetract(retract.VersionInterval))
+		}
+		return true, errors.Join(err, m.File.AddModuleStmt(to))
+	}
+	for _, replace := range m.File.Replace {
+		if old, dir := replace.Old, replace.New.Path; old.Path == d.module.Path && path.Join(m.Dir, dir) == d.module.Dir {
+			return true, errors.Join(
+				m.File.DropReplace(old.Path, old.Version), m.File.AddReplace(to, "", dir, ""),
+				m.File.DropRequire(old.Path), m.File.AddRequire(to, d.Version.Final().String()))
+		}
+	}
+	return false, nil
+}
+
+func (d *draft) build(ctx context.Context) error {
+	repo := git.Of(d.ws)
+	d.ws.Progressf("building %s under its new path", d.Tag)
+	sketch, err := repo.Sketch(ctx, d.releaseCommit(), d.ws.Now())
+	if err != nil {
+		return err
+	}
+	worktree, err := repo.TempWorktree(ctx, sketch)
+	if err != nil {
+		return err
+	}
+	defer worktree.Remove(ctx)
+	build := gomod.Command(repo.Env, filepath.Join(worktree.Dir, d.module.Dir), "", "build", "-trimpath", "-buildvcs=false", "-o", os.DevNull, "./...")
+	if _, err := build.Output(ctx); run.Exited(err, 1) {
+		d.Plan.Report(plan.Refuse("module-path", fmt.Sprintf("%s does not build under its new module path\n%v", d.Tag, err),
+			"fix the errors, or change the module path yourself and commit it"))
+	} else if err != nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,137 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/publish"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// mark is the trailer by which a later run knows a tag or a release commit as Dovetail's.
+const mark = "Released-With: Dovetail"
+
+// ours reports whether Dovetail made the tag. A lightweight one can only be told by its commit.
+func (d *draft) ours(tag workspace.Tag) bool {
+	if message, _ := d.ws.TagMessage(tag); strings.Contains(message, mark) {
+		return true
+	}
+	tree, err := git.Of(d.ws).Tree(tag.Commit)
+	if err != nil || tag.Object != tag.Commit || d.ws.Config.Tags != "lightweight" {
+		return false
+	}
+	_, err = fs.Stat(tree, config.FileName)
+	return err == nil || tag.Commit == d.commit
+}
+
+// catchUp moves the head onto the remote's release commit, where that is all that the local branch lacks.
+func (d *draft) catchUp() error {
+	head, tip := d.ws.Head, d.ws.Branch(d.ws.Head.Branch).Commit
+	if head.Local == "" || tip == "" {
+		return nil
+	}
+	commit, err := git.Of(d.ws).Commit(tip)
+	if slices.Equal(commit.Parents, []string{head.Commit}) && strings.Contains(commit.Message, mark) {
+		d.ws, d.stale = d.ws.On(tip), true
+	}
+	return err
+}
+
+// resume settles the run where the last release is unfinished, or where nothing has been committed since.
+func (d *draft) resume(ctx context.Context) (settled bool, err error) {
+	last, current, err := d.lastRelease(ctx)
+	if err != nil || last.Name == "" {
+		return false, err
+	}
+	if d.ours(last) && !d.options.PullRequest {
+		if err := d.finishPublishing(ctx, last, current); err != nil {
+			return false, err
+		}
+		if last.Commit == d.commit {
+			if err := d.planCatchUp(ctx, last); err != nil {
+				return false, err
+			}
+		}
+	}
+	if !current && !d.Pending() {
+		d.Steps, d.Charts = nil, nil
+		return false, nil
+	}
+	d.Version, d.Tag, d.Released = last.Version, last.Name, true
+	d.Result.Report = changes.Report{From: last.Name, To: d.ws.Head.Branch, Reason: last.Name + " is already released"}
+	if d.Pending() {
+		d.Reason = last.Name + " is tagged, but was left unfinished"
+	}
+	return true, nil
+}
+
+// lastRelease returns the latest tag that the commit follows, and whether that tag is all that was asked for.
+func (d *draft) lastRelease(ctx context.Context) (last workspace.Tag, current bool, err error) {
+	tags, line := d.ws.Tags(d.module.TagPrefix()), d.ws.Head.Line
+	if d.module.TagPrefix() != "" {
+		line = nil
+	}
+	if last, err = d.ws.Base(ctx, tags, d.commit, line); err != nil {
+		return last, false, err
+	}
+	contained, err := d.ws.Contained(ctx, tags, d.commit)
+	if candidate := contained.Highest(); candidate.Version.Compare(last.Version) > 0 && !candidate.Version.Stable() {
+		last = candidate
+	}
+	if err != nil || last.Name == "" {
+		return last, false, err
+	}
+	nothingNew, err := git.Of(d.ws).Contains(ctx, last.Commit, d.commit)
+	o, v := d.options, last.Version
+	switch {
+	case v.Stable():
+		return last, nothingNew && (o.Version.IsZero() || o.Version == v), err
+	case o.Pre != "":
+		return last, nothingNew && strings.Contains(v.String(), "-"+o.Pre+".") && (o.Version.IsZero() || o.Version == v.Final()), err
+	}
+	return last, nothingNew && o.Version == v, err
+}
+
+func (d *draft) finishPublishing(ctx context.Context, last workspace.Tag, current bool) error {
+	if !d.publishes() {
+		return nil
+	}
+	tagged, err := d.ws.At(ctx, last.Name, new(last.Version.Line()))
+	if err != nil {
+		return err
+	}
+	result, err := publish.Version(ctx, tagged, last.Version)
+	if err == nil && !current {
+		err = result.Refusal()
+	}
+	if err != nil && !current {
+		// What is wrong with an old release must not block its successor, which may be the cure.
+		d.Plan.Report(plan.Warn("unfinished-release", fmt.Sprintf("%s may not be fully published: %v", last.Name, err), "mage publish -tag="+last.Name))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if current || result.Pending() {
+		d.Plan.Report(result.Problems...)
+		d.Add(result.Steps...)
+		d.Charts = result.Charts
+	}
+	return nil
+}
+
+func (d *draft) planCatchUp(ctx context.Context, last workspace.Tag) error {
+	local, err := git.Of(d.ws).Refs(ctx, "refs/tags/"+last.Name)
+	if d.ws.Head.Local != "" && (d.stale || len(local) == 0) {
+		d.Add(plan.Do("bring this clone up to "+last.Name, func(ctx context.Context) error {
+			return d.updateClone(ctx, last.Name, last.Object)
+		}))
+	}
+	return err
+}
