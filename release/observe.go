@@ -10,6 +10,7 @@ import (
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -97,13 +98,11 @@ func (d *draft) checkLocalTags(ctx context.Context, remote workspace.Tags) error
 		if err != nil || !strings.HasPrefix(name, prefix) || remote.Find(version).Name != "" || version.Compare(d.Base.Version) <= 0 {
 			continue
 		}
-		tag := workspace.Tag{Name: name, Version: version, Commit: local[ref].Commit, Object: local[ref].ID}
-		contained, err := repo.Contains(ctx, d.commit, tag.Commit)
+		contained, err := repo.Contains(ctx, d.commit, local[ref].Commit)
 		switch {
 		case err != nil:
 			return err
-		case name == d.Tag && tag.Object != tag.Commit && d.ours(tag):
-			d.leftover = tag.Object
+		case name == d.Tag && tagging.Leftover(d.ws, local[ref]):
 		case name == d.Tag || contained && version.Stable():
 			d.Plan.Report(plan.Refuse("unpushed-tag", fmt.Sprintf("the tag %s already exists in this clone, but not on %s", name, d.remote.Name),
 				fmt.Sprintf("git tag -d %s, or if it is a release, git push %s %[1]s", name, d.remote.Name)))

@@ -67,8 +67,6 @@ type draft struct {
 	commit string
 	// tip is the branch's commit, where -ref names an earlier one.
 	tip string
-	// leftover is a local tag object that a killed run made and never pushed.
-	leftover string
 	// stale reports that a killed run pushed its release commit, but did not move the local branch.
 	stale bool
 }

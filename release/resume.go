@@ -10,17 +10,15 @@ import (
 	"github.com/dovetail-release/dovetail/release/changes"
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/publish"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// mark is the trailer by which a later run knows a tag or a release commit as Dovetail's.
-const mark = "Released-With: Dovetail"
-
 // ours reports whether Dovetail made the tag. A lightweight one can only be told by its commit.
 func (d *draft) ours(tag workspace.Tag) bool {
-	if message, _ := d.ws.TagMessage(tag); strings.Contains(message, mark) {
+	if tagging.Marked(d.ws, tag) {
 		return true
 	}
 	tree, err := git.Of(d.ws).Tree(tag.Commit)
@@ -38,7 +36,7 @@ func (d *draft) catchUp() error {
 		return nil
 	}
 	commit, err := git.Of(d.ws).Commit(tip)
-	if slices.Equal(commit.Parents, []string{head.Commit}) && strings.Contains(commit.Message, mark) {
+	if slices.Equal(commit.Parents, []string{head.Commit}) && strings.Contains(commit.Message, tagging.Mark) {
 		d.ws, d.stale = d.ws.On(tip), true
 	}
 	return err
@@ -130,7 +128,7 @@ func (d *draft) planCatchUp(ctx context.Context, last workspace.Tag) error {
 	local, err := git.Of(d.ws).Refs(ctx, "refs/tags/"+last.Name)
 	if d.ws.Head.Local != "" && (d.stale || len(local) == 0) {
 		d.Add(plan.Do("bring this clone up to "+last.Name, func(ctx context.Context) error {
-			return d.updateClone(ctx, last.Name, last.Object)
+			return tagging.UpdateClone(ctx, d.ws, last, d.ws.Head.Branch)
 		}))
 	}
 	return err

@@ -15,11 +15,9 @@ import (
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/markdown"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
-
-// ReasonTrailer starts the line in which a tag records why it stays below the evidence.
-const ReasonTrailer = "Below-Evidence: "
 
 // Notes returns the report as release notes in Markdown. What a provider's
 // maintainer must act on comes first.
@@ -96,14 +94,10 @@ func recordedReason(ws *workspace.Workspace, report *Report) (string, error) {
 	if report.Decision.Below != "" {
 		return report.Decision.Below, nil
 	}
-	tag := ws.Tags(report.To[:strings.LastIndex(report.To, "/")+1]).Named(report.To)
-	if tag.Name == "" {
-		return "", nil
+	if tag := ws.TagNamed(report.To); tag.Name != "" {
+		return tagging.Reason(ws, tag)
 	}
-	message, err := ws.TagMessage(tag)
-	_, reason, _ := strings.Cut(message, "\n"+ReasonTrailer)
-	reason, _, _ = strings.Cut(reason, "\n")
-	return reason, err
+	return "", nil
 }
 
 func headline(f policy.Finding) string {

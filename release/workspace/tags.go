@@ -39,6 +39,16 @@ func (ws *Workspace) Tags(prefix string) Tags {
 	return tags
 }
 
+// TagNamed returns the version tag of any module by its name, or the zero value.
+func (ws *Workspace) TagNamed(name string) Tag {
+	ref, exists := ws.known().tags[name]
+	_, version, ok := splitTag(name)
+	if !exists || !ok {
+		return Tag{}
+	}
+	return Tag{Name: name, Version: version, Commit: ref.Commit, Object: ref.ID}
+}
+
 // TagPrefixes returns the prefixes of the nested modules that have tags.
 func (ws *Workspace) TagPrefixes() []string {
 	var prefixes []string

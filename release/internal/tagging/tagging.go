@@ -1,0 +1,132 @@
+// Package tagging makes the one write that cannot be taken back.
+//
+// A tag and its branch reach the remote together or not at all, and the clone
+// gets them only afterwards. So a failed push leaves no stray tag or commit.
+package tagging
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// Mark is the trailer by which a later run knows a tag or a release commit as Dovetail's.
+const Mark = "Released-With: Dovetail"
+
+const reasonTrailer = "Below-Evidence: "
+
+// Message returns the message of a tag or a release commit. The reason, if any, says why the version is below the evidence.
+func Message(title string, body []string, reason string) string {
+	trailers := Mark
+	if reason != "" {
+		trailers = reasonTrailer + strings.Join(strings.Fields(reason), " ") + "\n" + Mark
+	}
+	if len(body) > 0 {
+		title += "\n\n" + strings.Join(body, "\n")
+	}
+	return title + "\n\n" + trailers + "\n"
+}
+
+// Reason returns the reason that [Message] recorded in a tag, or "".
+func Reason(ws *workspace.Workspace, tag workspace.Tag) (string, error) {
+	message, err := ws.TagMessage(tag)
+	_, reason, _ := strings.Cut(message, "\n"+reasonTrailer)
+	reason, _, _ = strings.Cut(reason, "\n")
+	return reason, err
+}
+
+// Marked reports whether the tag, or the commit of a lightweight one, carries [Mark].
+func Marked(ws *workspace.Workspace, tag workspace.Tag) bool {
+	message, _ := ws.TagMessage(tag)
+	return strings.Contains(message, Mark)
+}
+
+// A Tag is a tag to make, of the kind that the config asks for.
+type Tag struct {
+	Name, Commit, Message string
+	// Branch, if set, moves to Commit in the same push. Name it even where it
+	// has nothing new: the push then fails if the branch moved meanwhile.
+	Branch string
+}
+
+// Push makes the tag, pushes it, and then updates the clone. Losing a race is a [*plan.Refusal].
+func Push(ctx context.Context, ws *workspace.Workspace, t Tag) error {
+	remote, err := ws.Remote(ctx)
+	if err != nil {
+		return err
+	}
+	object, err := tagObject(ctx, ws, t)
+	if err != nil {
+		return err
+	}
+	updates := []git.Update{{Ref: "refs/tags/" + t.Name, ID: object}}
+	if t.Branch != "" {
+		updates = append(updates, git.Update{Ref: "refs/heads/" + t.Branch, ID: t.Commit})
+	}
+	err = git.Of(ws).Push(ctx, remote.Name, updates...)
+	rejected, ok := errors.AsType[*git.RejectedError](err)
+	switch {
+	case ok && (rejected.Moved || overtaken(ctx, ws, t)):
+		return plan.Refused(plan.Refuse("behind-remote",
+			fmt.Sprintf("someone else pushed first, so nothing of this %s was kept\n%s", t.Name, rejected.Reason),
+			strings.TrimSpace("git pull --tags "+remote.Name+" "+t.Branch)+", then run the same command again"))
+	case ok:
+		return fmt.Errorf("%w\nnothing was tagged or committed\n  fix: get the right to push the tag and the branch, or for a protected branch use mage release -pr", err)
+	case err != nil:
+		return fmt.Errorf("%w\n  fix: run the same command again, which finds out whether the push arrived", err)
+	}
+	return UpdateClone(ctx, ws, workspace.Tag{Name: t.Name, Commit: t.Commit, Object: object}, t.Branch)
+}
+
+// overtaken finds a race that was lost during the push, which the remote reports like any other refusal.
+func overtaken(ctx context.Context, ws *workspace.Workspace, t Tag) bool {
+	before := ws.Branch(t.Branch)
+	if ws.Sync(ctx) != nil {
+		return false
+	}
+	return ws.Branch(t.Branch) != before || ws.TagNamed(t.Name).Name != ""
+}
+
+func tagObject(ctx context.Context, ws *workspace.Workspace, t Tag) (string, error) {
+	repo, ref := git.Of(ws), "refs/tags/"+t.Name
+	local, err := repo.Refs(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	if Leftover(ws, local[ref]) {
+		if _, err := repo.Run(ctx, "update-ref", "-d", ref, local[ref].ID); err != nil {
+			return "", err
+		}
+	}
+	if ws.Config.Tags == "lightweight" {
+		return t.Commit, nil
+	}
+	return repo.MakeTag(ctx, t.Name, t.Commit, t.Message, ws.Config.Tags == "signed")
+}
+
+// Leftover reports whether a local tag that the remote lacks was made by a run that was killed before its push.
+func Leftover(ws *workspace.Workspace, ref git.Ref) bool {
+	return ref.ID != ref.Commit && Marked(ws, workspace.Tag{Commit: ref.Commit, Object: ref.ID})
+}
+
+// UpdateClone gives the clone a tag that the remote has, and moves the branch, if one is named, up to it.
+func UpdateClone(ctx context.Context, ws *workspace.Workspace, tag workspace.Tag, branch string) error {
+	repo := git.Of(ws)
+	ctx = context.WithoutCancel(ctx)
+	if _, err := repo.Run(ctx, "update-ref", "refs/tags/"+tag.Name, tag.Object); err != nil || branch == "" {
+		return err
+	}
+	if branch == ws.Head.Branch {
+		branch = cmp.Or(ws.Head.Local, branch)
+	}
+	if err := repo.FastForward(ctx, branch, tag.Commit); err != nil {
+		return fmt.Errorf("%s is pushed, but your branch could not follow: %w\n  fix: git pull, then run the same command again", tag.Name, err)
+	}
+	return nil
+}
