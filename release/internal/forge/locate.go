@@ -1,0 +1,162 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+const publicAPI = "https://api.github.com"
+
+// An AbsentError reports that there is no forge, or no token for it. Work that needs neither goes on.
+type AbsentError struct{ cause, fix string }
+
+func (e *AbsentError) Error() string { return e.cause + "\n  fix: " + e.fix }
+
+// LeftOut returns the warning that what could not be done.
+func (e *AbsentError) LeftOut(what string) plan.Problem {
+	return plan.Warn("no-forge", what+" is left out: "+e.cause, e.fix)
+}
+
+// Open returns a client for the workspace's repository, or an [*AbsentError]. It uses no network.
+func Open(ctx context.Context, ws *workspace.Workspace) (*Client, error) {
+	var at place
+	if remote, err := ws.Remote(ctx); err == nil {
+		at = placeOf(ctx, ws, remote)
+	}
+	s, err := locate(at, ws.Config.Forge, ws.Foreign(), ws.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	s.Timeout, s.Progressf = ws.Config.Timeout, ws.Progressf
+	return New(s)
+}
+
+// A place is what a remote's URL tells. The host is empty for a path, and the repo unless it reads OWNER/NAME.
+type place struct{ host, repo string }
+
+func placeOf(ctx context.Context, ws *workspace.Workspace, remote workspace.Remote) place {
+	at := parseRemote(remote.URL)
+	if at.repo == "" {
+		// A URL that git redirects to a mirror still names the repository.
+		written, _ := git.Of(ws).Setting(ctx, "remote."+remote.Name+".url")
+		at.repo = parseRemote(written).repo
+	}
+	return at
+}
+
+var (
+	scpLike  = regexp.MustCompile(`^(?:[^@/]+@)?([^:/\\]{2,}):(.*)$`)
+	repoName = regexp.MustCompile(`^\w[\w.-]*/[\w.-]*[\w-][\w.-]*$`)
+)
+
+func parseRemote(remote string) place {
+	var host, path string
+	if strings.Contains(remote, "://") {
+		u, err := url.Parse(remote)
+		if err != nil || u.Scheme == "file" {
+			return place{}
+		}
+		host, path = u.Hostname(), u.Path
+	} else if m := scpLike.FindStringSubmatch(remote); m != nil {
+		host, path = m[1], m[2]
+	}
+	at := place{host: strings.ToLower(host)}
+	if at.host == "ssh.github.com" || at.host == "www.github.com" {
+		at.host = "github.com"
+	}
+	if repo := strings.TrimSuffix(strings.Trim(path, "/"), ".git"); repoName.MatchString(repo) {
+		at.repo = repo
+	}
+	return at
+}
+
+// locate chooses the API, the repository and the token. A foreign config cannot
+// name the API, or a provider could have the token sent to a host of its own.
+func locate(at place, c config.Forge, foreign bool, getenv func(string) string) (Settings, error) {
+	given := strings.TrimRight(getenv("GITHUB_API_URL"), "/")
+	s := Settings{API: cmp.Or(strings.TrimRight(c.API, "/"), given), Repo: cmp.Or(c.Repo, at.repo, getenv("GITHUB_REPOSITORY"))}
+	if foreign {
+		s.API, s.Repo = "", cmp.Or(at.repo, c.Repo)
+		if at.host == "" || at.host == siteOf(given) {
+			s.API = given
+		}
+	}
+	named := s.API != ""
+	s.API = cmp.Or(s.API, apiOf(at.host))
+	if s.API == "" || s.Repo == "" {
+		return s, &AbsentError{"the remote is on no known forge", "set forge.api and forge.repo in " + config.FileName + ", or GITHUB_API_URL and GITHUB_REPOSITORY"}
+	}
+	variables := []string{"GITHUB_TOKEN", "GH_TOKEN"}
+	others := []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	switch site := siteOf(s.API); {
+	case site == "github.com" && (given == "" || siteOf(given) == site):
+	case s.API == given || named && given == "":
+		variables = append(append(others, "GITEA_TOKEN"), variables...)
+	case site == "github.com":
+		return s, &AbsentError{"the token is for " + siteOf(given) + ", not for github.com", "run this with GITHUB_API_URL unset and a token for github.com"}
+	case named:
+		variables = append(others, "GITEA_TOKEN")
+	case !foreign && cmp.Or(getenv("GH_HOST"), site) == site || getenv("GH_HOST") == site:
+		variables = others
+	default:
+		return s, &AbsentError{"no token is meant for " + site, "set GITHUB_API_URL to its API, and GITHUB_TOKEN"}
+	}
+	for _, variable := range variables {
+		if s.Token = strings.TrimSpace(getenv(variable)); s.Token != "" {
+			return s, nil
+		}
+	}
+	fix := "set GITHUB_TOKEN, and run the same command again"
+	if given != s.API && siteOf(s.API) != "github.com" && (!named || given != "") {
+		fix = "set GH_ENTERPRISE_TOKEN, or GITHUB_API_URL and GITHUB_TOKEN, and run the same command again"
+	}
+	return s, &AbsentError{fmt.Sprintf("there is no token for %s", siteOf(s.API)), fix}
+}
+
+// apiOf returns where GitHub, in any of its editions, would serve the API for a host.
+func apiOf(host string) string {
+	switch {
+	case host == "":
+		return ""
+	case host == "github.com":
+		return publicAPI
+	case strings.HasSuffix(host, ".ghe.com"):
+		return "https://api." + host
+	}
+	return "https://" + host + "/api/v3"
+}
+
+// siteOf returns the host of the repositories that an API serves.
+func siteOf(api string) string {
+	u, err := url.Parse(api)
+	if err != nil {
+		return ""
+	}
+	host := strings.ToLower(u.Hostname())
+	if host == "api.github.com" || strings.HasSuffix(host, ".ghe.com") {
+		return strings.TrimPrefix(host, "api.")
+	}
+	return host
+}
+
+// uploadsOf returns the origin that takes an API's release assets.
+func uploadsOf(api *url.URL) string {
+	if site := siteOf(api.String()); "api."+site == api.Host {
+		return "https://uploads." + site
+	}
+	return api.Scheme + "://" + api.Host
+}
+
+func loopback(u *url.URL) bool {
+	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+}

@@ -1,0 +1,215 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A Proposal is a change to offer as a pull request.
+type Proposal struct {
+	// Base is the branch to merge into. If the remote lacks it, it is created at Start.
+	Base string
+	// Branch holds the commits. The same job must always give the same name, which is what makes it one pull request.
+	Branch string
+	// Title is plain text, and Body is Markdown of any length.
+	Title, Body string
+	// Start is the commit that the new ones build on. Empty means the view's head.
+	Start string
+	// Tree is the id of the planned files. A branch that has them already is not pushed again.
+	Tree string
+	// Message, if set, is how the tip's message must start for the branch to count as pushed.
+	Message string
+	// Commit makes the commits, moves no branch, and returns the last. It is called only if they must be pushed.
+	Commit func(context.Context) (string, error)
+}
+
+// Proposed is the plan for a [Proposal].
+type Proposed struct {
+	plan.Plan
+	// URL is the pull request's page. For a new one, its step sets it.
+	URL string
+}
+
+// Propose plans to push the proposal to the workspace's push remote, and to open
+// or update its pull request. The view must be synced. A branch on which a
+// person has committed is refused. Without a forge or a token the branch is
+// still pushed, and a warning says what is left out.
+func Propose(ctx context.Context, ws *workspace.Workspace, p Proposal) (*Proposed, error) {
+	p.Start = cmp.Or(p.Start, ws.Head.Commit)
+	o := &offer{Proposal: p, ws: ws, result: &Proposed{}}
+	var err error
+	if o.remote, err = ws.Remote(ctx); err != nil {
+		return nil, err
+	}
+	if o.fork, err = ws.PushRemote(ctx); err != nil {
+		return nil, err
+	}
+	if ws.Branch(p.Base).Commit == "" {
+		o.result.Add(plan.Do(fmt.Sprintf("create %s at %s on %s", p.Base, git.Short(p.Start), o.remote), func(ctx context.Context) error {
+			return git.Of(ws).Push(ctx, o.remote.Name, git.Update{Ref: "refs/heads/" + p.Base, ID: p.Start})
+		}))
+	}
+	if err := o.planPush(ctx); err != nil {
+		return nil, err
+	}
+	return o.result, o.planPull(ctx)
+}
+
+// An offer is a proposal while it is being planned.
+type offer struct {
+	Proposal
+	ws *workspace.Workspace
+	// remote has the base, and fork takes the branch. They may be the same.
+	remote, fork workspace.Remote
+	result       *Proposed
+}
+
+func (o *offer) planPush(ctx context.Context) error {
+	title := fmt.Sprintf("push %s to %s", o.Branch, o.fork)
+	old, err := o.pushed(ctx)
+	if err != nil {
+		return err
+	}
+	step := plan.Do(title, func(ctx context.Context) error { return o.push(ctx, old.ID) })
+	if old.ID == "" {
+		o.result.Add(step)
+		return nil
+	}
+	merged, err := o.holds(ctx, old.ID)
+	if err != nil {
+		return err
+	}
+	start, ours := Sealed(old)
+	if ours {
+		// The proposal may have carried its author's unpushed commits.
+		if ours, err = o.holds(ctx, start); err != nil {
+			return err
+		}
+	}
+	switch {
+	case merged:
+		o.result.Add(step)
+	case old.Tree == o.Tree && (!ours || strings.HasPrefix(old.Message, strings.TrimSpace(o.Message))):
+		o.result.Add(plan.Done(title))
+	case ours:
+		o.result.Add(step.With("replaces " + old.String()))
+	default:
+		o.result.Report(plan.Refuse("edited-proposal",
+			fmt.Sprintf("%s on %s has a person's commits, up to %s, which a new push would overwrite", o.Branch, o.fork.Name, old),
+			fmt.Sprintf("merge its pull request as it is, or give the commits up with git push %s --delete %s", o.fork.Name, o.Branch)))
+	}
+	return nil
+}
+
+// pushed returns the tip that the branch has now, or the zero value.
+func (o *offer) pushed(ctx context.Context) (git.Commit, error) {
+	repo, ref := git.Of(o.ws), "refs/heads/"+o.Branch
+	tip := o.ws.Branch(o.Branch).Commit
+	if o.fork.Name != o.remote.Name {
+		refs, err := repo.RemoteRefs(ctx, o.fork.Name)
+		if err != nil {
+			return git.Commit{}, err
+		}
+		tip = refs[ref].Commit
+	}
+	if tip == "" {
+		return git.Commit{}, nil
+	}
+	if !repo.Has(tip) {
+		if err := repo.Fetch(ctx, o.fork.Name, ref); err != nil {
+			return git.Commit{}, err
+		}
+	}
+	return repo.Commit(tip)
+}
+
+// holds reports whether a commit lives on in the base or in the new proposal.
+func (o *offer) holds(ctx context.Context, rev string) (bool, error) {
+	repo := git.Of(o.ws)
+	commit, err := repo.Resolve(ctx, rev)
+	if errors.Is(err, git.ErrUnknown) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if held, err := repo.Contains(ctx, o.Start, commit); held || err != nil {
+		return held, err
+	}
+	return repo.Contains(ctx, cmp.Or(o.ws.Branch(o.Base).Commit, o.Start), commit)
+}
+
+func (o *offer) push(ctx context.Context, replaces string) error {
+	repo := git.Of(o.ws)
+	tip, err := o.Commit(ctx)
+	if err != nil {
+		return err
+	}
+	if tip, err = seal(ctx, repo, o.Start, tip); err != nil {
+		return err
+	}
+	err = repo.Push(ctx, o.fork.Name, git.Update{Ref: "refs/heads/" + o.Branch, ID: tip, Replaces: replaces})
+	switch rejected, ok := errors.AsType[*git.RejectedError](err); {
+	case ok && rejected.Moved:
+		return plan.Refused(plan.Refuse("edited-proposal", fmt.Sprintf("someone pushed to %s meanwhile, and it was left as it is", o.Branch),
+			"run the same command again"))
+	case err != nil:
+		return fmt.Errorf("%w\n  fix: get the right to push to %s, or name your fork with git config remote.pushDefault REMOTE", err, o.fork.Name)
+	}
+	return nil
+}
+
+func (o *offer) planPull(ctx context.Context) error {
+	c, owner, err := o.client(ctx)
+	if absent, ok := errors.AsType[*AbsentError](err); ok {
+		o.result.Report(absent.LeftOut(fmt.Sprintf("the pull request from %s into %s", o.Branch, o.Base)))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	want := pull{owner: owner, branch: o.Branch, base: o.Base, title: cutTitle(o.Title),
+		body: Cut(o.Body, BodyLimit, "The rest is cut off, since it would not fit in a pull request.")}
+	open, err := get(ctx, c, func() (*PullRequest, error) { return c.findPull(ctx, want) })
+	if err != nil {
+		return err
+	}
+	title := fmt.Sprintf("open a pull request into %s of %s", o.Base, c)
+	if open != nil {
+		o.result.URL, title = open.GetHTMLURL(), "update the pull request "+open.GetHTMLURL()
+	}
+	if want.matches(open) {
+		o.result.Add(plan.Done("open the pull request " + open.GetHTMLURL()))
+		return nil
+	}
+	o.result.Add(plan.Do(title, func(ctx context.Context) error {
+		made, err := get(ctx, c, func() (*PullRequest, error) { return c.ensurePull(ctx, want) })
+		if err == nil {
+			o.result.URL = made.GetHTMLURL()
+			o.ws.Progressf("the pull request is %s", o.result.URL)
+		}
+		return err
+	}).With(want.title))
+	return nil
+}
+
+// client also returns the owner of the repository that takes the branch.
+func (o *offer) client(ctx context.Context) (*Client, string, error) {
+	c, err := Open(ctx, o.ws)
+	if err != nil {
+		return nil, "", err
+	}
+	if o.fork.URL == o.remote.URL {
+		return c, c.Owner, nil
+	}
+	owner, _, known := strings.Cut(placeOf(ctx, o.ws, o.fork).repo, "/")
+	if !known {
+		return nil, "", &AbsentError{fmt.Sprintf("%s is not a fork on the forge", o.fork), "name your fork with git config remote.pushDefault REMOTE"}
+	}
+	return c, owner, nil
+}

@@ -1,0 +1,47 @@
+package forge
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+)
+
+// A seal is a trailer on the tip of a proposed branch. It names the commit that
+// the proposal starts from, and holds a digest of the tip's parent and tree. So
+// a commit that a person adds, amends or rebases breaks it, whoever's name is on it.
+var sealLine = regexp.MustCompile(`(?m)^Dovetail-Proposal: ([0-9a-f]{12})-([0-9a-f]{12})\r?$\n?`)
+
+func digest(c git.Commit) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(c.Parents, " ")+" "+c.Tree)))
+}
+
+// Sealed reports whether the commit holds just what was proposed, and if so where the proposal starts.
+func Sealed(c git.Commit) (start string, ok bool) {
+	m := sealLine.FindStringSubmatch(c.Message)
+	if m == nil || m[2] != digest(c) {
+		return "", false
+	}
+	return m[1], true
+}
+
+// seal makes the tip again, with the trailer.
+func seal(ctx context.Context, repo *git.Repo, start, tip string) (string, error) {
+	c, err := repo.Commit(tip)
+	if err != nil {
+		return "", err
+	}
+	if tip == start || len(c.Parents) != 1 {
+		return "", fmt.Errorf("%s is not a new, plain commit, so it cannot be proposed", c)
+	}
+	message, err := repo.Feed(ctx, strings.TrimSpace(sealLine.ReplaceAllString(c.Message, ""))+"\n",
+		"-c", "trailer.separators=:", "interpret-trailers", "--no-divider", "--where=end", "--if-exists=add", "--if-missing=add",
+		"--trailer", fmt.Sprintf("Dovetail-Proposal: %.12s-%s", start, digest(c)))
+	if err != nil {
+		return "", err
+	}
+	return repo.CommitDraft(ctx, git.Draft{Parent: c.Parents[0], Tree: c.Tree, Message: message, Author: &c.Author})
+}
