@@ -63,7 +63,7 @@ func (d *draft) resume(ctx context.Context) (settled bool, err error) {
 		return false, nil
 	}
 	d.Version, d.Tag, d.Released = last.Version, last.Name, true
-	d.Result.Report = changes.Report{From: last.Name, To: d.ws.Head.Branch, Reason: last.Name + " is already released"}
+	d.Report = changes.Report{From: last.Name, To: d.ws.Head.Branch, Reason: last.Name + " is already released"}
 	if d.Pending() {
 		d.Reason = last.Name + " is tagged, but was left unfinished"
 	}

@@ -13,7 +13,7 @@ var (
 	leadingLabel = regexp.MustCompile(`^(?:(?:\[[^\]]*\]|\([^)]*\)):?\s*)+`)
 	conventional = regexp.MustCompile(`^([A-Za-z]+)\s?(!?)(?:\(([^)]*)\))?(!?)\s?:`)
 	// In capitals the word marks a break wherever it stands. In lower case it is prose, unless it is set apart.
-	breakingMark = regexp.MustCompile(`(?:^|[\s(\[:,!*])BREAKING(?:$|[\s)\]:,!*_-])|(?i:^breaking(?:[ -]changes?)?\s?:|[(\[]breaking(?:[ -]changes?)?[)\]])`)
+	breakingMark = regexp.MustCompile(`(?:^|[\s(\[:,!*])BREAKING(?:$|[\s)\]:,!*]|[_-]CHANGES?[\s):])|(?i:^breaking(?:[ -]changes?)?\s?:|[(\[]breaking(?:[ -]changes?)?[)\]])`)
 	notBreaking  = regexp.MustCompile(`(?i)\b(?:non|not|no|without|avoid|avoids|prevent|prevents)(?: an?)?[ -]breaking`)
 	footer       = regexp.MustCompile(`^\s*(?:[*-]\s+)?(?:\*\*)?(?i:BREAKING[ -]CHANGES?|BREAKING)(?:\*\*)?:(?:\*\*)?\s*(.*)$`)
 	squashed     = regexp.MustCompile(`^\* (.+)$`)
