@@ -66,6 +66,15 @@ func New(s Settings) (*Client, error) {
 // String returns OWNER/NAME.
 func (c *Client) String() string { return c.settings.Repo }
 
+// Page returns the URL of a page below the repository's own.
+func (c *Client) Page(below string) string {
+	site, _, _ := strings.Cut(c.settings.API, "/api/")
+	if host := siteOf(site); site == "https://api."+host {
+		site = "https://" + host
+	}
+	return site + "/" + c.settings.Repo + "/" + below
+}
+
 // paced is a transport that leaves a pause between its client's writes.
 type paced struct{ *Client }
 

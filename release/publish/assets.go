@@ -1,0 +1,74 @@
+package publish
+
+import (
+	"bytes"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dovetail-release/dovetail/charts/crds"
+	"github.com/dovetail-release/dovetail/charts/yamlfile"
+	"github.com/dovetail-release/dovetail/release/internal/forge"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+const crdsAsset = "crds.yaml"
+
+// missingAssets returns the files that a forge release, which may be nil, should have and lacks.
+func missingAssets(ws *workspace.Workspace, release *forge.Release) ([]forge.Asset, error) {
+	if forge.Holds(release, crdsAsset) {
+		return nil, nil
+	}
+	files, err := ws.Files()
+	if err != nil {
+		return nil, err
+	}
+	all, err := crds.Find(files, crds.Search{Dir: ws.Config.CRDs.Dir, Ignore: ws.Config.Ignores})
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	manifest, err := crdManifest(files, all)
+	if err != nil {
+		return nil, err
+	}
+	assets := []forge.Asset{{Name: crdsAsset, MediaType: "application/yaml", Data: manifest}}
+	return slices.DeleteFunc(assets, func(a forge.Asset) bool { return len(a.Data) == 0 || forge.Holds(release, a.Name) }), nil
+}
+
+// crdManifest joins the CRDs into one file for kubectl apply. It returns nil if any
+// exists only as a Helm template, since a file with some of them would mislead.
+func crdManifest(files fs.FS, all []crds.CRD) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	documents := map[string][]*yaml.Node{}
+	written := map[*yaml.Node]bool{}
+	for _, crd := range all {
+		if documents[crd.File] == nil {
+			data, err := fs.ReadFile(files, crd.File)
+			if err != nil || strings.Contains("/"+crd.File, "/templates/") && bytes.Contains(data, []byte("{{")) {
+				return nil, err
+			}
+			if documents[crd.File], err = yamlfile.Parse(crd.File, data); err != nil {
+				return nil, err
+			}
+		}
+		// The document that holds the CRD is the last that starts at or before its line.
+		for _, document := range slices.Backward(documents[crd.File]) {
+			if document.Line > crd.Line {
+				continue
+			}
+			if !written[document] {
+				if err := encoder.Encode(document); err != nil {
+					return nil, err
+				}
+			}
+			written[document] = true
+			break
+		}
+	}
+	err := encoder.Close()
+	return out.Bytes(), err
+}

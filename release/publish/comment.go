@@ -1,0 +1,125 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/forge"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/markdown"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// An outcome is what a pull request is told of a snapshot.
+type outcome struct {
+	pullRequest          int
+	commit               string
+	state, summary, body string
+}
+
+func (o outcome) comment() forge.Comment {
+	return forge.Comment{PullRequest: o.pullRequest, Topic: "snapshot", Body: o.body}
+}
+
+func (o outcome) status(page string) forge.Status {
+	return forge.Status{Context: "dovetail/snapshot", State: o.state, Description: o.summary, URL: page}
+}
+
+func (o outcome) told(ctx context.Context, c *forge.Client) (bool, error) {
+	page, err := c.FindComment(ctx, o.comment())
+	if page == "" {
+		return false, err
+	}
+	return c.HasStatus(ctx, o.commit, o.status(page))
+}
+
+// tell tries both writes, since a token may have the right to only one.
+func (o outcome) tell(ctx context.Context, c *forge.Client) error {
+	page, err := c.SetComment(ctx, o.comment())
+	if o.commit == "" {
+		return err
+	}
+	return errors.Join(err, c.SetStatus(ctx, o.commit, o.status(page)))
+}
+
+// planComment adds the last step of a snapshot, which tells a pull request of
+// r.Charts as they are once the earlier steps have run.
+func (r *Result) planComment(ctx context.Context, ws *workspace.Workspace, pullRequest int, commit, version string) error {
+	c, err := forge.Open(ctx, ws)
+	if absent, ok := errors.AsType[*forge.AbsentError](err); ok {
+		r.Report(absent.LeftOut(fmt.Sprintf("the comment on #%d", pullRequest)))
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := c.PullRequest(ctx, pullRequest); err != nil {
+		return err
+	}
+	success := func() outcome {
+		return outcome{pullRequest, commit, "success", "Published " + version, published(ws, commit, version, r.Charts)}
+	}
+	title := fmt.Sprintf("comment on %s#%d, and set the status of %s", c, pullRequest, git.Short(commit))
+	if !r.Pending() {
+		if told, err := success().told(ctx, c); told || err != nil {
+			r.Add(plan.Done(title))
+			return err
+		}
+	}
+	r.Add(plan.Do(title, func(ctx context.Context) error { return success().tell(ctx, c) }))
+	return nil
+}
+
+// published returns the comment. The config is the maintainers', but the charts' names are the pull request's.
+func published(ws *workspace.Workspace, commit, version string, charts []Chart) string {
+	parts := []string{fmt.Sprintf("Published the snapshot %s of commit %s.", markdown.Code(version), commit)}
+	var refs, commands []string
+	for _, chart := range charts {
+		refs = append(refs, "- "+markdown.Code(chart.Ref))
+		repository := chart.Ref[:max(0, strings.LastIndex(chart.Ref, ":"))]
+		commands = append(commands, fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(chart.Name), shellWord(repository), shellWord(chart.Version)))
+	}
+	if len(refs) > 0 {
+		parts = append(parts, strings.Join(refs, "\n"))
+	}
+	if settings := ws.Config.Snapshot; settings.Install != "" {
+		parts = append(parts, strings.NewReplacer("{version}", version, "{sha}", commit, "{registry}", settings.Registry).Replace(strings.TrimSpace(settings.Install)))
+	} else if len(commands) > 0 {
+		parts = append(parts, markdown.Block("sh", strings.Join(commands, "\n")))
+	}
+	return strings.Join(parts, "\n\n") + "\n"
+}
+
+var plainWord = regexp.MustCompile(`^\w[\w.:/+-]*$`)
+
+// shellWord quotes a word for a command that people will paste.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// ReportFailure tells a pull request, in the snapshot's comment and commit status,
+// why there is no snapshot. The commit is empty where it could not be found.
+// With no forge or token it does nothing.
+func ReportFailure(ctx context.Context, ws *workspace.Workspace, pullRequest int, commit string, cause error) error {
+	c, err := forge.Open(ctx, ws)
+	if _, absent := errors.AsType[*forge.AbsentError](err); absent {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	body := "The snapshot failed."
+	if commit != "" {
+		body = fmt.Sprintf("The snapshot of commit %s failed.", commit)
+	}
+	body += "\n\n" + markdown.Block("text", git.Of(ws).Env.Redact(cause.Error())) + "\n"
+	if run := ws.Getenv("GITHUB_RUN_ID"); run != "" {
+		body += fmt.Sprintf("\nSee [the workflow run](%s/%s/actions/runs/%s).\n", ws.Getenv("GITHUB_SERVER_URL"), c, run)
+	}
+	return outcome{pullRequest, commit, "failure", "The snapshot failed", body}.tell(ctx, c)
+}
