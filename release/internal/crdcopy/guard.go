@@ -1,0 +1,100 @@
+package crdcopy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/charts/crds"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// guard stops, or warns, before a fresh copy wipes out what the config does not know of.
+func (c *copier) guard(ctx context.Context) error {
+	problems := c.checkInclude()
+	originals := c.before[c.Dir]
+	if c.ws.Config.CRDs.Dir == "" && len(c.Mutate) == 0 {
+		problems = append(problems, lostActions(originals, c.Taken, "put the edit in a hook under crds.mutate, or confirm plain copies with crds.dir")...)
+	}
+	if c.ws.Config.CRDs.Copies == nil {
+		for _, copied := range c.Copies {
+			problems = append(problems, lostActions(c.before[copied.Dir], originals,
+				fmt.Sprintf("list your copies under crds.copies, this one as {dir: %s, then: HOOK}", copied.Dir))...)
+		}
+	}
+	if len(problems) > 0 {
+		return plan.Refused(problems...)
+	}
+	if len(c.Mutate) == 0 {
+		c.warnOfLostRules(ctx)
+	}
+	return nil
+}
+
+// checkInclude lets a name pass that only other versions of upstream have, unless it may be a typo that deletes a CRD.
+func (c *copier) checkInclude() (refusals []plan.Problem) {
+	offered := c.Offered.Names()
+	for _, name := range c.ws.Config.Upstream.Include {
+		if slices.Contains(offered, name) {
+			continue
+		}
+		problem := plan.Warn("crd-drift", fmt.Sprintf("upstream.include names %s, but %s has only: %s", name, c.pin.Version, strings.Join(offered, ", ")),
+			"correct the list in "+config.FileName)
+		if problem.Subject = name; slices.ContainsFunc(c.gone, func(gone string) bool { return slices.Contains(offered, gone) }) {
+			problem.Severity = plan.Error
+			refusals = append(refusals, problem)
+		} else {
+			c.Warnings = append(c.Warnings, problem)
+		}
+	}
+	return refusals
+}
+
+func lostActions(copies, originals crds.Folder, fix string) []plan.Problem {
+	for _, name := range originals.Names() {
+		original, _ := originals.Holder(name)
+		if file, _ := copies.Holder(name); copies.Templates && file.HasActions() && !original.HasActions() {
+			return []plan.Problem{plan.Refuse("crd-drift", copies.Path(file)+" has Helm expressions, which a fresh copy would lose", fix)}
+		}
+	}
+	return nil
+}
+
+// warnOfLostRules names the CEL rules that were added to a copy by a script that the config does not call.
+func (c *copier) warnOfLostRules(ctx context.Context) {
+	originals := c.before[c.Dir]
+	for _, name := range c.Taken.Names() {
+		copied, err := ParseOne(originals, name)
+		if err != nil || len(addedRules(c.Taken, copied)) == 0 {
+			continue
+		}
+		// The rules may be upstream's own, from the version that was copied last.
+		earlier := c.Taken
+		if commit, err := c.lastChange(ctx, copied.File); err == nil && commit != "" {
+			if offered, _ := c.offeredAt(ctx, commit); slices.Contains(offered.Names(), name) {
+				earlier = offered
+			}
+		}
+		if lost := addedRules(earlier, copied); len(lost) > 0 {
+			c.Warnings = append(c.Warnings, plan.Warn("crd-drift",
+				fmt.Sprintf("the fresh copy of %s loses CEL rules that upstream does not have, at %s", copied.File, strings.Join(slices.Compact(lost), ", ")),
+				"add them with a hook under crds.mutate"))
+		}
+	}
+}
+
+// addedRules returns the fields at which a copy has rules that its original in the folder lacks.
+func addedRules(originals crds.Folder, copied crds.CRD) (paths []string) {
+	original, err := ParseOne(originals, copied.Name)
+	if err != nil {
+		return nil
+	}
+	for _, d := range crds.Differences(original, copied) {
+		if d.Kind == crds.AddsRule {
+			paths = append(paths, d.Path)
+		}
+	}
+	return paths
+}
