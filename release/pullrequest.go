@@ -1,9 +1,162 @@
 package release
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/internal/forge"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/markdown"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// TODO: not built yet.
-func (d *draft) propose(context.Context) error { return errors.ErrUnsupported }
+// propose offers the release commit as a pull request, even where it changes no
+// file: the merge is then the approval. Once it is merged, the same command tags it.
+func (d *draft) propose(ctx context.Context) error {
+	if d.ws.Head.Branch == "" {
+		return nil
+	}
+	repo, commit := git.Of(d.ws), d.releaseCommit()
+	head, err := repo.Commit(d.commit)
+	if err != nil {
+		return err
+	}
+	if m, err := mergedAs(repo, head); err != nil {
+		return err
+	} else if m.tag == d.Tag && len(d.edited) == 0 {
+		d.options.Ref = d.commit
+		if err := d.planTag(ctx); err != nil {
+			return err
+		}
+		return d.planPublish(ctx, d.ws)
+	}
+	body, err := d.proposalBody()
+	if err != nil {
+		return err
+	}
+	branch := forge.ReleaseBranch + d.ws.Head.Branch
+	if prefix := d.module.TagPrefix(); prefix != "" {
+		branch += "-" + strings.ReplaceAll(strings.TrimSuffix(prefix, "/"), "/", "-")
+	}
+	proposed, err := forge.Propose(ctx, d.ws, forge.Proposal{
+		Base: d.ws.Head.Branch, Branch: branch, Title: "release: " + d.Tag, Body: body, Tree: commit.Tree, Message: commit.Message,
+		Commit: func(ctx context.Context) (string, error) { return repo.CommitDraft(ctx, commit) },
+	})
+	if err != nil {
+		return err
+	}
+	d.Plan.Report(proposed.Problems...)
+	d.Add(proposed.Steps...)
+	return nil
+}
+
+func (d *draft) proposalBody() (string, error) {
+	notes, err := changes.Notes(d.ws, &d.Result.Report)
+	lines := []string{
+		fmt.Sprintf("Merging this releases %s: %s.", markdown.Code(d.Tag), markdown.Text(d.Reason)),
+		"The evidence is checked again before the merged commit is tagged. Keep the title as it is.", "",
+	}
+	for _, note := range d.notes {
+		lines = append(lines, "- "+markdown.Text(note))
+	}
+	return strings.Join(lines, "\n") + "\n\n" + notes, err
+}
+
+// A mergedProposal is a release pull request as it landed.
+type mergedProposal struct {
+	tag string
+	// landed is on the branch, and proposed is the release commit. They differ where landed is a merge.
+	landed, proposed git.Commit
+}
+
+var proposalTitle = regexp.MustCompile(`^release: (\S+)(?: \(#\d+\))?$`)
+
+// mergedAs returns the proposal that a commit landed, by squash, rebase or merge, or the zero value.
+func mergedAs(repo *git.Repo, landed git.Commit) (m mergedProposal, err error) {
+	m.landed, m.proposed = landed, landed
+	// The first step enters the merged branch, and any further ones pass its updates from the base.
+	for parent := 1; len(m.proposed.Parents) == 2; parent = 0 {
+		if m.proposed, err = repo.Commit(m.proposed.Parents[parent]); err != nil {
+			return m, err
+		}
+	}
+	start, _ := forge.Sealed(m.proposed)
+	if title := proposalTitle.FindStringSubmatch(m.proposed.Title()); title != nil && start != "" {
+		m.tag = title[1]
+	}
+	return m, nil
+}
+
+// adoptMerged looks for a release pull request that was merged and never
+// tagged. Unless the options ask for something else, it makes that the
+// release: the same version, on the merged commit.
+func (d *draft) adoptMerged(ctx context.Context) error {
+	o := &d.options
+	if o.PullRequest || d.ws.Head.Commit == "" || o.Level != policy.None || o.Pre != "" {
+		return nil
+	}
+	files, err := d.ws.Files()
+	if err != nil {
+		return err
+	}
+	module, err := gomod.Need(files, o.Module)
+	if err != nil {
+		return err
+	}
+	m, version, err := d.untagged(ctx, module.TagPrefix())
+	if err != nil || version.IsZero() || !o.Version.IsZero() && o.Version != version {
+		return err
+	}
+	if o.Ref == "" && m.landed.ID != d.ws.Head.Commit {
+		d.Plan.Report(plan.Warn("merged-proposal", fmt.Sprintf("%s was merged as %s and comes first, so later commits are left out", m.tag, git.Short(m.landed.ID)),
+			"run mage release again for them, or pass it over with -level"))
+	}
+	o.Version, o.Ref = version, cmp.Or(o.Ref, m.landed.ID)
+	// The reason was given for what was proposed, and must not excuse what was merged beside it.
+	if _, sealed := forge.Sealed(m.proposed); sealed && m.proposed.Tree == m.landed.Tree && o.Reason == "" {
+		o.Reason, err = tagging.Reason(d.ws, workspace.Tag{Commit: m.proposed.ID, Object: m.proposed.ID})
+	}
+	return err
+}
+
+// untagged returns the newest merged proposal since the module's last tag. Under -ref, only that commit counts.
+func (d *draft) untagged(ctx context.Context, prefix string) (m mergedProposal, none policy.Version, err error) {
+	repo, tags := git.Of(d.ws), d.ws.Tags(prefix)
+	revisions := []string{"--first-parent", d.ws.Head.Commit}
+	if d.options.Ref != "" {
+		revisions[0] = "--max-count=1"
+		if revisions[1], err = d.ws.Resolve(ctx, d.options.Ref); err != nil {
+			return m, none, err
+		}
+	}
+	contained, err := d.ws.Contained(ctx, tags, d.ws.Head.Commit)
+	if err != nil {
+		return m, none, err
+	}
+	if last := contained.Highest(); last.Name != "" {
+		revisions = append(revisions, "^"+last.Commit)
+	}
+	log, err := repo.Log(ctx, revisions...)
+	for _, landed := range log {
+		if m, err = mergedAs(repo, landed); err != nil {
+			break
+		}
+		name, own := strings.CutPrefix(m.tag, prefix)
+		if version, bad := policy.ParseVersion(name); own && bad == nil {
+			overtaken := d.ws.Head.Line == nil && tags.Stable().Highest().Version.Compare(version) > 0
+			if overtaken || tags.Find(version).Name != "" {
+				break
+			}
+			return m, version, nil
+		}
+	}
+	return m, none, err
+}

@@ -2,16 +2,47 @@ package targets
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 
 	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/command"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// TODO: read the pull request's title from the event.
 func checkPullRequest(ctx context.Context, ws *workspace.Workspace, o changes.Options) (*changes.Report, []plan.Problem, error) {
-	return changes.Check(ctx, ws, o, changes.PullRequest{Base: ws.Getenv("GITHUB_BASE_REF")})
+	pr, err := command.PullRequest(ws)
+	if err != nil {
+		return nil, nil, err
+	}
+	return changes.Check(ctx, ws, o, pr)
 }
 
-// TODO: in Actions, write annotations and a step summary.
-func (c *console) annotate(*changes.Report) error { return nil }
+// annotate writes annotations and a step summary, in Actions only.
+func (c *console) annotate(report *changes.Report, problems ...plan.Problem) error {
+	if c.ws.Getenv("GITHUB_ACTIONS") != "true" {
+		return nil
+	}
+	c.Annotations(report.Findings, problems)
+	summary, err := command.Summary(c.ws, report, problems)
+	if err != nil {
+		return err
+	}
+	return c.appendTo("GITHUB_STEP_SUMMARY", workspace.Redact(os.Environ(), summary))
+}
+
+// appendTo adds text to the file that a variable of Actions names, if it is set.
+func (c *console) appendTo(variable, text string) error {
+	name := c.ws.Getenv(variable)
+	if name == "" {
+		return nil
+	}
+	file, err := os.OpenFile(name, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return fmt.Errorf("%s: %w\n  fix: name a file that can be written, or unset it", variable, err)
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

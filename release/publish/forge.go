@@ -28,7 +28,7 @@ func (r *Result) planForgeRelease(ctx context.Context, ws *workspace.Workspace, 
 		return err
 	}
 	a := forge.Announcement{
-		Tag: tag, Commit: ws.Head.Commit, Prerelease: !version.Stable(),
+		Tag: tag, Prerelease: !version.Stable(),
 		Latest: version.Stable() && version.Compare(ws.Tags("").Stable().Highest().Version) >= 0,
 	}
 	if a.Assets, err = missingAssets(ws, existing); err != nil {

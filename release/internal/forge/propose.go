@@ -213,3 +213,6 @@ func (o *offer) client(ctx context.Context) (*Client, string, error) {
 	}
 	return c, owner, nil
 }
+
+// ReleaseBranch starts the name of the branch of a release pull request.
+const ReleaseBranch = "dovetail/release-"

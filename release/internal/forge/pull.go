@@ -79,3 +79,15 @@ func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
 		return err == nil && (permission == "write" || permission == "admin" || permission == "owner"), err
 	})
 }
+
+// HasCommit reports whether a pull request has a commit with the given title.
+func (c *Client) HasCommit(ctx context.Context, number int, title string) (bool, error) {
+	return get(ctx, c, func() (bool, error) {
+		found, err := pages(func(commit *github.RepositoryCommit) bool {
+			return strings.HasPrefix(commit.GetCommit().GetMessage()+"\n", title+"\n")
+		}, func(page github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {
+			return c.api.PullRequests.ListCommits(ctx, c.Owner, c.Name, number, &page)
+		})
+		return len(found) > 0, err
+	})
+}

@@ -21,7 +21,7 @@ type Asset struct {
 
 // An Announcement is a release as it should be.
 type Announcement struct {
-	Tag, Commit, Notes string
+	Tag, Notes         string
 	Prerelease, Latest bool
 	Assets             []Asset
 }
@@ -91,8 +91,9 @@ func (c *Client) ensureRelease(ctx context.Context, a Announcement) (*Release, e
 		release, err = first(c.releases(ctx, func(r *Release) bool { return r.TagName == a.Tag }))
 	}
 	if release == nil && err == nil {
+		// The tag exists, so no commit is named: GitHub refuses the token of Actions one whose workflows differ from main's.
 		release, _, err = c.api.Repositories.CreateRelease(ctx, c.Owner, c.Name, github.CreateReleaseRequest{
-			TagName: a.Tag, TargetCommitish: &a.Commit, Name: &a.Tag, Body: &a.Notes,
+			TagName: a.Tag, Name: &a.Tag, Body: &a.Notes,
 			Draft: new(true), Prerelease: &a.Prerelease, MakeLatest: new("false"),
 		})
 	}

@@ -19,13 +19,13 @@ func digest(c git.Commit) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join(c.Parents, " ")+" "+c.Tree)))
 }
 
-// Sealed reports whether the commit holds just what was proposed, and if so where the proposal starts.
-func Sealed(c git.Commit) (start string, ok bool) {
+// Sealed returns where the proposal starts, or "" if the commit is none, and whether it still holds just what was proposed.
+func Sealed(c git.Commit) (start string, intact bool) {
 	m := sealLine.FindStringSubmatch(c.Message)
-	if m == nil || m[2] != digest(c) {
+	if m == nil {
 		return "", false
 	}
-	return m[1], true
+	return m[1], m[2] == digest(c)
 }
 
 // seal makes the tip again, with the trailer.

@@ -1,0 +1,62 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/forge"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// merged returns the release that a merged pull request asks for, if it is a release pull request.
+// The merge is the permission.
+func merged(ctx context.Context, ws *workspace.Workspace, e *event) (*Result, error) {
+	pr := e.PullRequest
+	line, onLine := ws.LineOf(pr.Base.Ref)
+	if !strings.HasPrefix(pr.Head.Ref, forge.ReleaseBranch) || !onLine && pr.Base.Ref != ws.Main().Name {
+		return &Result{}, nil
+	}
+	if !fullID.MatchString(pr.MergeCommit) {
+		return nil, e.malformed("it lacks merge_commit_sha")
+	}
+	c, err := forge.Open(ctx, ws)
+	if err != nil {
+		return nil, err
+	}
+	// Its author can edit the title up to the last moment, but not the commits that were merged.
+	unchanged, err := c.HasCommit(ctx, pr.Number, pr.Title)
+	if err != nil {
+		return nil, err
+	}
+	tag, titled := strings.CutPrefix(pr.Title, "release: ")
+	prefix := tag[:strings.LastIndex(tag, "/")+1]
+	version, badVersion := policy.ParseVersion(tag[len(prefix):])
+	if !unchanged || !titled || badVersion != nil || !plainName.MatchString(tag) {
+		return &Result{PullRequest: pr.Number, Problems: []plan.Problem{plan.Refuse("edited-proposal",
+			fmt.Sprintf("the title of #%d is not that of its release commit", pr.Number),
+			"release it by hand: mage release -version=VERSION -ref="+pr.MergeCommit)}}, nil //nolint:nilerr // A bad version is a refusal.
+	}
+	result := &Result{Command: Release, Commit: pr.MergeCommit, PullRequest: pr.Number, Version: version.String()}
+	if onLine {
+		result.Line = line.String()
+	}
+	result.Module, err = moduleOf(ws, prefix, version)
+	return result, err
+}
+
+// moduleOf returns the folder of the module that has such tags, or "" for the root.
+func moduleOf(ws *workspace.Workspace, prefix string, version policy.Version) (string, error) {
+	files, err := ws.Files()
+	if err != nil {
+		return "", err
+	}
+	subdirectory := fmt.Sprintf("%sv%d", prefix, version.Line().Major)
+	if m, err := gomod.Read(files, subdirectory); err == nil && m.TagPrefix() == prefix {
+		return subdirectory, nil
+	}
+	return strings.TrimSuffix(prefix, "/"), nil
+}
