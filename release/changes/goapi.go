@@ -4,77 +4,136 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/types"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
-	"golang.org/x/exp/apidiff"
-	"golang.org/x/tools/go/packages"
+	"golang.org/x/mod/modfile"
 
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/goapi"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gosource"
 )
 
-type apiState struct{}
-
-func (c *comparison) goAPI(ctx context.Context) ([]policy.Finding, error) {
-	if c.old.module == nil || c.new.module == nil {
-		return nil, nil
-	}
-	changed, err := c.old.tree.Changed(ctx, c.new.tree)
-	if err != nil || !slices.ContainsFunc(changed, func(name string) bool { return strings.HasSuffix(name, ".go") }) {
-		return nil, err
-	}
-	before, oldErr := c.packages(ctx, c.old)
-	after, newErr := c.packages(ctx, c.new)
-	if err := errors.Join(oldErr, newErr); err != nil {
-		return nil, err
-	}
-	var findings []policy.Finding
-	add := func(subject, detail string, compatible bool) {
-		f := policy.Finding{Source: policy.GoAPI, Rule: strings.Fields(detail)[0], Verdict: policy.Breaking, Subject: subject, Detail: detail}
-		if compatible {
-			f.Verdict = policy.Feature
-		}
-		findings = append(findings, f)
-	}
-	for dir, old := range before {
-		if after[dir] == nil {
-			add(dir, "removed", false)
-			continue
-		}
-		for _, change := range apidiff.Changes(old, after[dir]).Changes {
-			name, detail, _ := strings.Cut(change.Message, ": ")
-			add(dir+"."+strings.NewReplacer("(*", "", ")", "").Replace(name), detail, change.Compatible)
-		}
-	}
-	for dir := range after {
-		if before[dir] == nil {
-			add(dir, "added", true)
-		}
-	}
-	slices.SortFunc(findings, func(a, b policy.Finding) int { return strings.Compare(a.Subject, b.Subject) })
-	return findings, nil
+// apiState holds the comparison of the module's types, which is made at most once.
+type apiState struct {
+	done  bool
+	cache *gosource.Cache
+	// platforms is empty where no file differs that could change the API.
+	platforms []platformDiff
 }
 
-func (c *comparison) packages(ctx context.Context, s side) (map[string]*types.Package, error) {
-	work, err := git.Of(c.ws).TempWorktree(ctx, s.commit)
+type platformDiff struct {
+	*goapi.Diff
+	platform goapi.Platform
+	reader   *goapi.Reader
+}
+
+func (s side) source() gosource.Tree { return gosource.Tree{Files: s.tree, Module: s.module} }
+
+func (c *comparison) goAPI(ctx context.Context) ([]policy.Finding, error) {
+	diffs, err := c.apiDiffs(ctx)
+	var findings []policy.Finding
+	seen := map[string]bool{}
+	for i, diff := range diffs {
+		for _, f := range diff.Findings() {
+			key := f.Rule + " " + f.Subject
+			if i > 0 {
+				f.Detail += ", on " + diff.platform.String()
+			}
+			if i == 0 || !seen[key] {
+				findings, seen[key] = append(findings, f), true
+			}
+		}
+	}
+	return findings, err
+}
+
+func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
+	if c.api.done || c.old.module == nil || c.new.module == nil {
+		return c.api.platforms, nil
+	}
+	changed, err := c.old.tree.Changed(ctx, c.new.tree)
+	if changed = slices.DeleteFunc(changed, c.outsideAPI()); err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	stable, err := c.stable()
 	if err != nil {
 		return nil, err
 	}
-	defer work.Remove(ctx)
-	loaded, err := packages.Load(&packages.Config{
-		Context: ctx, Mode: packages.NeedName | packages.NeedTypes, Dir: filepath.Join(work.Dir, s.module.Dir), Env: work.Env.With("GOWORK=off"),
-	}, "./...")
-	byDir := map[string]*types.Package{}
-	for _, p := range loaded {
-		if len(p.Errors) > 0 {
-			return nil, fmt.Errorf("%s does not type-check: %w", p.PkgPath, p.Errors[0])
-		}
-		if p.Name != "main" && !strings.Contains(p.PkgPath+"/", "/internal/") {
-			byDir[filepath.ToSlash(filepath.Clean("./"+strings.TrimPrefix(p.PkgPath, s.module.Path)))] = p.Types
-		}
+	// Only the module's own files ask for a further platform.
+	platforms, err := goapi.Platforms(slices.DeleteFunc(changed, func(name string) bool {
+		return strings.Contains("/"+name, "/vendor/") || c.ws.Config.Ignores(name)
+	}), c.old.tree, c.new.tree)
+	if err != nil {
+		return nil, err
 	}
-	return byDir, err
+	c.ws.Progressf("comparing the Go API")
+	c.api.cache = gosource.NewCache(c.ws)
+	for i, platform := range platforms {
+		diff := platformDiff{platform: platform, reader: goapi.NewReader(platform)}
+		old, err := c.readAPI(ctx, diff, c.old, nil)
+		if _, broken := errors.AsType[*goapi.CodeError](err); broken && i > 0 {
+			// What did not build there promised nothing there.
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		new, err := c.readAPI(ctx, diff, c.new, old)
+		if err != nil {
+			return nil, err
+		}
+		diff.Diff = goapi.Compare(old, new, stable)
+		c.api.platforms = append(c.api.platforms, diff)
+	}
+	c.api.done = true
+	return c.api.platforms, nil
+}
+
+// outsideAPI returns a test for the files that cannot change the module's API.
+func (c *comparison) outsideAPI() func(name string) bool {
+	local := func(r *modfile.Replace) bool { return r.New.Version == "" }
+	borrows := slices.ContainsFunc(c.new.module.File.Replace, local) || c.new.source().WorkFile() != ""
+	return func(name string) bool {
+		base := path.Base(name)
+		code := slices.Contains([]string{".go", ".h"}, path.Ext(name)) && !strings.HasSuffix(name, "_test.go") || base == "go.mod" || base == "go.work"
+		return !code || strings.Contains("/"+name, "/testdata/") || !borrows && !inFolder(name, c.old.module.Dir) && !inFolder(name, c.dir)
+	}
+}
+
+func inFolder(name, dir string) bool { return dir == "." || strings.HasPrefix(name+"/", dir+"/") }
+
+func (c *comparison) readAPI(ctx context.Context, on platformDiff, s side, earlier *goapi.API) (api *goapi.API, err error) {
+	m := c.api.cache.Module(ctx, s.source())
+	m.Ignore = func(dir string) bool {
+		// A module that is asked for by name is not ignored.
+		return c.ws.Config.Ignores(dir) && !c.ws.Config.Ignores(c.dir) || ignoredByGoMod(s, dir)
+	}
+	general := s.source().NeedsGo()
+	if !general {
+		api, err = on.reader.Read(m, earlier)
+		general = errors.Is(err, goapi.ErrNeedsGo) || errors.Is(err, goapi.ErrNoPackage)
+	}
+	if general {
+		_, dependencyFails := errors.AsType[*goapi.CodeError](err)
+		api, err = c.api.cache.Load(ctx, s.commit, s.source(), m, on.platform, dependencyFails)
+	}
+	if _, broken := errors.AsType[*goapi.CodeError](err); broken {
+		err = fmt.Errorf("%w\n  fix: make the commit build for %s, or list the package's folder under ignore in .dovetail.yaml", err, on.platform)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("at %s: %w", git.Short(s.commit), err)
+	}
+	return api, nil
+}
+
+// ignoredByGoMod applies go.mod's ignore lines, whose paths match at any depth unless they start with "./".
+func ignoredByGoMod(s side, dir string) bool {
+	return slices.ContainsFunc(s.module.File.Ignore, func(ignore *modfile.Ignore) bool {
+		if strings.HasPrefix(ignore.Path, "./") {
+			return inFolder(dir, path.Join(s.module.Dir, ignore.Path))
+		}
+		return strings.Contains(strings.TrimPrefix("/"+dir, "/"+s.module.Dir)+"/", "/"+path.Clean(ignore.Path)+"/")
+	})
 }

@@ -36,6 +36,12 @@ type Origin struct {
 // proxy and checksum settings, and returns them in the order given. A version
 // may be a query. The error names each module that could not be had.
 func Download(ctx context.Context, env run.Env, limit time.Duration, modules ...module.Version) ([]Downloaded, error) {
+	return DownloadFor(ctx, env, limit, nil, modules...)
+}
+
+// DownloadFor is like [Download] for the dependencies of a module with the
+// given go.sum. As in a build, what that lists needs no checksum database.
+func DownloadFor(ctx context.Context, env run.Env, limit time.Duration, goSum []byte, modules ...module.Version) ([]Downloaded, error) {
 	if len(modules) == 0 {
 		return nil, nil
 	}
@@ -43,13 +49,16 @@ func Download(ctx context.Context, env run.Env, limit time.Duration, modules ...
 	for _, m := range modules {
 		args = append(args, m.String())
 	}
-	// Go ignores a go.mod in the temporary folder itself, but not one in its parents.
+	// An empty module keeps out the replacements of any module around the temporary folder.
 	dir, err := os.MkdirTemp("", "dovetail-download-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if err := os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module dovetail.invalid/download\n"), 0o644); err != nil {
+	if err := errors.Join(
+		os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module dovetail.invalid/download\n"), 0o644),
+		os.WriteFile(filepath.Join(dir, "go.sum"), goSum, 0o644),
+	); err != nil {
 		return nil, err
 	}
 	cmd := Command(env, dir, "", args...)

@@ -1,0 +1,232 @@
+package goapi
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+)
+
+// The rules of findings. Users name them in waivers.
+const (
+	ruleAdded        = "added"
+	ruleRemoved      = "removed"
+	ruleChanged      = "changed"
+	ruleWidened      = "widened"
+	ruleValue        = "value-changed"
+	ruleGrown        = "interface-grown"
+	ruleIncomparable = "not-comparable"
+	ruleImplements   = "no-longer-implements"
+	rulePromoted     = "promoted-changed"
+)
+
+// A Diff is the difference between two APIs of a module.
+type Diff struct {
+	old, new *API
+	stable   func(dir string) bool
+	changes  []*change
+
+	pairs     map[*types.TypeName]*pair
+	order     []*pair
+	comparing [][2]*types.Interface
+	// survivors holds the module's types that the new API exposes, by subject.
+	survivors map[string]types.Type
+}
+
+// A change is a finding, with what later steps need to know of it.
+type change struct {
+	policy.Finding
+	// dir is set for a change to a package or to one of its names, and owner for one within a type.
+	dir   string
+	owner *pair
+	// old or new is nil for what was added or removed, and both are for a package.
+	old, new types.Object
+	// via names what a promoted member comes from, where its changes are folded into one.
+	via string
+	// embedded names the field that it is promoted through.
+	embedded string
+	// echoes holds the types that have the same change through embedding.
+	echoes []*pair
+	// touches holds the full names of the old packages, objects and members whose uses it concerns.
+	touches []string
+}
+
+// Compare finds the changes from one API to the next. The module's path may differ between them.
+//
+// If stable is not nil, only the packages for whose folder it is true, and the
+// types that they expose, are promised. A break elsewhere is for review.
+func Compare(old, new *API, stable func(dir string) bool) *Diff {
+	d := &Diff{old: old, new: new, stable: stable, pairs: map[*types.TypeName]*pair{}, survivors: map[string]types.Type{}}
+	for name := range new.exposed(nil).names {
+		if new.owns(name) {
+			d.survivors[new.subject(name)] = name.Type()
+		}
+	}
+	d.pairTypes()
+	for _, dir := range sortedKeys(old.public) {
+		d.comparePackage(dir)
+	}
+	for _, dir := range sortedKeys(new.public) {
+		if old.public[dir] == nil {
+			d.report(&change{dir: dir}, dir, ruleAdded, "package added")
+		}
+	}
+	// Comparing one definition may pair further types.
+	for i := 0; i < len(d.order); i++ {
+		d.compareDefinition(d.order[i])
+	}
+	d.compareImplementations()
+	d.fold()
+	d.trace()
+	d.narrow()
+	slices.SortStableFunc(d.changes, func(a, b *change) int { return strings.Compare(a.Subject, b.Subject) })
+	return d
+}
+
+// Findings returns one finding for each change, sorted by subject.
+func (d *Diff) Findings() []policy.Finding {
+	var findings []policy.Finding
+	for _, c := range d.changes {
+		findings = append(findings, c.Finding)
+	}
+	return findings
+}
+
+// Exposed returns the types of other modules that the promised API exposed
+// before the change: one type's name for each package's import path.
+func (d *Diff) Exposed() map[string]string {
+	examples := map[string]string{}
+	for _, name := range slices.Backward(d.old.exposed(d.stable).sorted()) {
+		if !d.old.owns(name) && name.Exported() {
+			examples[name.Pkg().Path()] = name.Name()
+		}
+	}
+	return examples
+}
+
+func (d *Diff) report(c *change, subject, rule, detail string) {
+	c.Source, c.Subject, c.Rule, c.Detail, c.Verdict = policy.GoAPI, subject, rule, detail, policy.Breaking
+	if rule == ruleAdded || rule == ruleWidened {
+		c.Verdict = policy.Feature
+	}
+	c.Before, c.After = declarations(c.old, c.new)
+	c.File, c.Line = d.new.position(c.new)
+	if c.owner != nil {
+		c.owner.changed, c.owner.broken = true, c.owner.broken || c.Verdict == policy.Breaking
+		if named, ok := c.owner.new.(*types.Named); ok && c.File == "" {
+			c.File, c.Line = d.new.position(named.Obj())
+		}
+	}
+	d.changes = append(d.changes, c)
+}
+
+// pairTypes pairs the types whose names settle it: first those that users can
+// name, then those behind an alias. The rest are paired where they are first met.
+func (d *Diff) pairTypes() {
+	for _, aliases := range []bool{false, true} {
+		for _, dir := range sortedKeys(d.old.public) {
+			for _, object := range exported(d.old.public[dir]) {
+				name, isType := object.(*types.TypeName)
+				if !isType || name.IsAlias() != aliases || d.new.public[dir] == nil {
+					continue
+				}
+				heir, stays := d.new.public[dir].Scope().Lookup(name.Name()).(*types.TypeName)
+				old, named := types.Unalias(name.Type()).(*types.Named)
+				if stays && named && (!aliases || d.old.owns(old.Obj()) && !d.old.nameable(old.Obj())) {
+					d.pairUp(old.Origin(), types.Unalias(heir.Type()), d.old.subject(name))
+				}
+			}
+		}
+	}
+}
+
+func (d *Diff) comparePackage(dir string) {
+	old, new := d.old.public[dir], d.new.public[dir]
+	whole := &change{dir: dir, touches: []string{old.Path()}}
+	if new == nil {
+		for _, object := range exported(old) {
+			whole.touches = append(whole.touches, fullName(object))
+		}
+		d.report(whole, dir, ruleRemoved, "package removed")
+		return
+	}
+	if old.Name() != new.Name() {
+		d.report(whole, dir, ruleChanged, "package renamed to "+new.Name())
+		whole.Before, whole.After = "package "+old.Name(), "package "+new.Name()
+	}
+	for _, object := range exported(old) {
+		heir := new.Scope().Lookup(object.Name())
+		if rule, detail := d.compareObject(object, heir); rule != "" {
+			d.report(&change{dir: dir, old: object, new: heir, touches: []string{fullName(object)}}, d.old.subject(object), rule, detail)
+		}
+	}
+	for _, object := range exported(new) {
+		if old.Scope().Lookup(object.Name()) == nil {
+			d.report(&change{dir: dir, new: object}, d.new.subject(object), ruleAdded, kind(object)+" added")
+		}
+	}
+}
+
+// compareObject returns no rule where nothing changed.
+func (d *Diff) compareObject(old, new types.Object) (rule, detail string) {
+	if new == nil {
+		return ruleRemoved, kind(old) + " removed"
+	}
+	toVariable := kind(old) == "function" && kind(new) == "variable"
+	if kind(old) != kind(new) && !toVariable {
+		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old), kind(new))
+	}
+	if name, ok := old.(*types.TypeName); ok && !name.IsAlias() {
+		if !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(new.Type())) {
+			return ruleChanged, "type parameters changed"
+		}
+		return "", ""
+	}
+	switch {
+	case !d.corresponds(old.Type(), new.Type()) || kind(old) == "type" && !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(new.Type())):
+		return ruleChanged, typeChange(old)
+	case toVariable:
+		return ruleWidened, "changed from a function to a variable"
+	}
+	before, _ := old.(*types.Const)
+	if after, ok := new.(*types.Const); ok && !sameValue(before.Val(), after.Val()) {
+		return ruleValue, fmt.Sprintf("value changed from %s to %s", before.Val(), after.Val())
+	}
+	return "", ""
+}
+
+func typeParameters(t types.Type) *types.TypeParamList {
+	if generic, ok := t.(interface{ TypeParams() *types.TypeParamList }); ok {
+		return generic.TypeParams()
+	}
+	return nil
+}
+
+// sameValue also takes the constants of a type whose definition went from a string to a number.
+func sameValue(a, b constant.Value) bool {
+	numeric := func(v constant.Value) bool { return v.Kind() >= constant.Int }
+	return (a.Kind() == b.Kind() || numeric(a) && numeric(b)) && constant.Compare(a, token.EQL, b)
+}
+
+// narrow leaves the breaks outside the stable packages, and the types that they expose, for review.
+func (d *Diff) narrow() {
+	if d.stable == nil {
+		return
+	}
+	promised := map[string]bool{}
+	for name := range d.old.exposed(d.stable).names {
+		if dir, own := d.old.dirOf(name); own {
+			promised[dir], promised[d.old.subject(name)] = true, true
+		}
+	}
+	for _, c := range d.changes {
+		inside := c.owner != nil && promised[d.old.subject(c.owner.old.Obj())] || c.owner == nil && (d.stable(c.dir) || promised[c.Subject])
+		if c.Verdict == policy.Breaking && !inside {
+			c.Verdict, c.Detail = policy.Review, c.Detail+", outside api.stable"
+		}
+	}
+}

@@ -1,0 +1,182 @@
+package goapi
+
+import (
+	"cmp"
+	"fmt"
+	"go/types"
+)
+
+// A member is an exported field or method that can be selected from a type.
+type member struct {
+	types.Object
+	// embedded is the type's own field through which the member is promoted.
+	embedded *types.Var
+	// pointerOnly marks a method that values of the type lack.
+	pointerOnly bool
+}
+
+func members(t types.Type) map[string]member {
+	all := fields(t)
+	values := map[string]bool{}
+	for selection := range types.NewMethodSet(t).Methods() {
+		values[selection.Obj().Name()] = true
+	}
+	for selection := range allMethods(t).Methods() {
+		m := member{Object: selection.Obj(), pointerOnly: !values[selection.Obj().Name()]}
+		if path := selection.Index(); len(path) > 1 {
+			m.embedded = structOf(t).Field(path[0])
+		}
+		if m.Exported() {
+			all[m.Name()] = m
+		}
+	}
+	return all
+}
+
+func allMethods(t types.Type) *types.MethodSet {
+	if !types.IsInterface(t) {
+		t = types.NewPointer(t)
+	}
+	return types.NewMethodSet(t)
+}
+
+// fields follows Go's rule: the shallowest field of a name wins, and two at that depth hide each other.
+func fields(t types.Type) map[string]member {
+	all, hidden, seen := map[string]member{}, map[string]bool{}, map[*types.TypeName]bool{}
+	var level []member
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for field := range s.Fields() {
+			level = append(level, member{Object: field})
+		}
+	}
+	for len(level) > 0 {
+		count := map[string]int{}
+		for _, m := range level {
+			count[m.Name()]++
+		}
+		var next []member
+		var entered []*types.TypeName
+		for _, m := range level {
+			if m.Exported() && count[m.Name()] == 1 && !hidden[m.Name()] {
+				all[m.Name()] = m
+			}
+			hidden[m.Name()] = true
+			if name := nameOf(m.Type()); !seen[name] || name == nil {
+				next, entered = append(next, m.promoted()...), append(entered, m.embeds())
+			}
+		}
+		for _, name := range entered {
+			seen[name] = true
+		}
+		level = next
+	}
+	return all
+}
+
+// embeds returns the type of an embedded field, and nil for any other member.
+func (m member) embeds() *types.TypeName {
+	if field, ok := m.Object.(*types.Var); ok && field.Embedded() {
+		return nameOf(field.Type())
+	}
+	return nil
+}
+
+// promoted returns the fields of an embedded struct.
+func (m member) promoted() []member {
+	field, ok := m.Object.(*types.Var)
+	if !ok || !field.Embedded() || structOf(field.Type()) == nil {
+		return nil
+	}
+	var inner []member
+	for promoted := range structOf(field.Type()).Fields() {
+		inner = append(inner, member{Object: promoted, embedded: cmp.Or(m.embedded, field)})
+	}
+	return inner
+}
+
+func deref(t types.Type) types.Type {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	return types.Unalias(t)
+}
+
+// structOf returns the struct that t is or points to, or nil.
+func structOf(t types.Type) *types.Struct {
+	s, _ := deref(t).Underlying().(*types.Struct)
+	return s
+}
+
+// nameOf returns the name of the type that t is or points to, or nil.
+func nameOf(t types.Type) *types.TypeName {
+	if named, ok := deref(t).(*types.Named); ok {
+		return named.Obj()
+	}
+	return nil
+}
+
+// receiver returns the name of the type that declares a method, or nil.
+func receiver(object types.Object) *types.TypeName {
+	if method, ok := object.(*types.Func); ok && method.Signature().Recv() != nil {
+		return nameOf(method.Signature().Recv().Type())
+	}
+	return nil
+}
+
+func (d *Diff) compareMembers(p *pair) {
+	before, after := members(p.old), members(p.new)
+	report := func(api *API, m member, c *change, rule, detail string) {
+		c.owner, c.via, c.touches = p, api.via(m), []string{fullName(p.old.Obj()) + "." + m.Name()}
+		if m.embedded != nil {
+			c.embedded = m.embedded.Name()
+		}
+		d.report(c, p.subject+"."+m.Name(), rule, detail)
+	}
+	for _, name := range sortedKeys(before) {
+		old, new := before[name], after[name]
+		if rule, detail := d.compareMember(old, new); rule != "" {
+			report(d.old, old, &change{old: old.Object, new: new.Object}, rule, detail)
+		}
+	}
+	contract, _ := p.old.Underlying().(*types.Interface)
+	open := contract != nil && !sealed(contract)
+	for _, name := range sortedKeys(after) {
+		switch new := after[name]; {
+		case before[name].Object != nil:
+		case open:
+			report(d.new, new, &change{new: new.Object}, ruleGrown, "method added, which every implementation must now have")
+		default:
+			report(d.new, new, &change{new: new.Object}, ruleAdded, kind(new.Object)+" added")
+		}
+	}
+}
+
+func (d *Diff) compareMember(old, new member) (rule, detail string) {
+	switch {
+	case new.Object == nil:
+		return ruleRemoved, kind(old.Object) + " removed"
+	case kind(old.Object) != kind(new.Object):
+		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old.Object), kind(new.Object))
+	case !d.corresponds(old.Type(), new.Type()):
+		return ruleChanged, typeChange(old.Object)
+	case new.pointerOnly && !old.pointerOnly:
+		return ruleChanged, "now needs a pointer receiver"
+	case kind(old.Object) == "field" && old.embedded == nil && new.embedded != nil:
+		return ruleChanged, fmt.Sprintf("is now promoted from %s, so a struct literal cannot set it", new.embedded.Name())
+	case old.pointerOnly && !new.pointerOnly:
+		return ruleWidened, "no longer needs a pointer receiver"
+	}
+	return "", ""
+}
+
+// via names the type that a member is promoted from, where users know that type by its own name.
+func (a *API) via(m member) string {
+	from := receiver(m.Object)
+	switch {
+	case m.embedded != nil && (m.embedded.Exported() || !a.owns(m.Object)):
+		return types.TypeString(deref(m.embedded.Type()), (*types.Package).Name)
+	case from != nil && !a.owns(from):
+		return types.TypeString(from.Type(), (*types.Package).Name)
+	}
+	return ""
+}

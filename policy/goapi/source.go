@@ -1,0 +1,224 @@
+package goapi
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"strconv"
+
+	"github.com/dovetail-release/dovetail/policy/goapi/internal/skim"
+)
+
+// A Reader reads modules for one platform. What they have in common, such as a
+// dependency at one version, is read and parsed once. It is not safe for concurrent use.
+type Reader struct {
+	platform Platform
+	fset     *token.FileSet
+	sources  map[sourceKey]*source
+	buffer   bytes.Buffer
+}
+
+type sourceKey struct {
+	path, version string
+	whole         bool
+}
+
+// NewReader returns a reader for the platform.
+func NewReader(platform Platform) *Reader {
+	return &Reader{platform: platform, fset: token.NewFileSet(), sources: map[sourceKey]*source{}}
+}
+
+// A source is the files of a package, either outlined or parsed whole.
+type source struct {
+	// name is empty where the platform builds none of the files.
+	name     string
+	standard bool
+	files    []*file
+	// decls holds the declarations of each name. Methods are under that of their type.
+	decls map[string][]*decl
+}
+
+type file struct {
+	name    string
+	imports []skim.Import
+	// whole is set, and the source has no decls, where bodies and tests are checked too.
+	whole *ast.File
+}
+
+// A decl is parsed when it is first reached.
+type decl struct {
+	*skim.Decl
+	file *file
+	node ast.Decl
+	refs []ref
+}
+
+// A ref is a name that code mentions, as qualifier.name or alone.
+type ref struct{ qualifier, name string }
+
+func (r *Reader) source(folder Folder, whole bool) (*source, error) {
+	key := sourceKey{folder.Path, folder.Version, whole}
+	if s := r.sources[key]; s != nil && folder.Version != "" {
+		return s, nil
+	}
+	entries, err := fs.ReadDir(folder.Files, folder.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("package %s: %w", folder.Path, err)
+	}
+	s := &source{standard: folder.Standard, decls: map[string][]*decl{}}
+	for _, entry := range entries {
+		name := entry.Name()
+		if entry.IsDir() || !isSource(name) && (!whole || !isTest(name)) {
+			continue
+		}
+		src, err := r.platform.read(folder, name, &r.buffer)
+		if err != nil {
+			return nil, fmt.Errorf("package %s: %w", folder.Path, err)
+		}
+		switch f := (&file{name: path.Join(folder.Dir, name)}); {
+		case src == nil:
+		case whole:
+			err = s.parse(r.fset, f, src)
+		default:
+			err = s.outline(f, src)
+		}
+		if err != nil {
+			return nil, &CodeError{folder.Path, err}
+		}
+	}
+	r.sources[key] = s
+	return s, nil
+}
+
+func (s *source) outline(f *file, src []byte) error {
+	outline, err := skim.Source(src)
+	if err != nil {
+		return fmt.Errorf("%s:%w", f.name, err)
+	}
+	if s.name != "" && s.name != outline.Package {
+		return fmt.Errorf("%s is in package %s, but %s is in package %s", f.name, outline.Package, s.files[0].name, s.name)
+	}
+	s.name, s.files, f.imports = outline.Package, append(s.files, f), outline.Imports
+	decls := make([]decl, len(outline.Decls))
+	for i := range decls {
+		d := &decls[i]
+		d.Decl, d.file = &outline.Decls[i], f
+		if d.Receiver != "" {
+			s.decls[d.Receiver] = append(s.decls[d.Receiver], d)
+			continue
+		}
+		for _, name := range d.Names {
+			if name != "_" && name != "init" {
+				s.decls[name] = append(s.decls[name], d)
+			}
+		}
+	}
+	return nil
+}
+
+// methodAliases returns the aliases that methods are declared on. Those methods belong to another type.
+func (s *source) methodAliases() []string {
+	var names []string
+	for name, decls := range s.decls {
+		for _, d := range decls {
+			if d.Alias && len(decls) > 1 {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func (s *source) parse(fset *token.FileSet, f *file, src []byte) (err error) {
+	if f.whole, err = parser.ParseFile(fset, f.name, src, parser.SkipObjectResolution); err != nil {
+		return err
+	}
+	for _, spec := range f.whole.Imports {
+		imported := skim.Import{}
+		if imported.Path, _ = strconv.Unquote(spec.Path.Value); spec.Name != nil {
+			imported.Name = spec.Name.Name
+		}
+		f.imports = append(f.imports, imported)
+	}
+	if s.files = append(s.files, f); !isTest(f.name) {
+		s.name = f.whole.Name.Name
+	}
+	return nil
+}
+
+func (d *decl) parse(fset *token.FileSet) error {
+	if d.node != nil {
+		return nil
+	}
+	src := "package p\n//line :" + strconv.Itoa(d.Line) + ":1\n" + d.Keyword.String() + " " + d.Text
+	parsed, err := parser.ParseFile(fset, d.file.name, src, parser.SkipObjectResolution)
+	if err != nil {
+		return err
+	}
+	d.node = parsed.Decls[0]
+	ast.Inspect(d.node, trim)
+	d.refs = refs(d.node)
+	return nil
+}
+
+// trim removes the code that decides no type and no constant.
+func trim(node ast.Node) bool {
+	switch node := node.(type) {
+	case *ast.FuncDecl:
+		node.Body = &ast.BlockStmt{}
+		return false
+	case *ast.FuncLit:
+		node.Body.List = nil
+	case *ast.GenDecl:
+		if node.Tok == token.VAR {
+			if spec, ok := node.Specs[0].(*ast.ValueSpec); ok && spec.Type != nil {
+				spec.Values = nil
+			}
+		}
+	case *ast.CompositeLit:
+		if array, ok := node.Type.(*ast.ArrayType); ok {
+			if _, counted := array.Len.(*ast.Ellipsis); counted {
+				return true
+			}
+		}
+		node.Elts = nil
+	}
+	return true
+}
+
+// refs returns every name that may stand for a package-level declaration, and some that do not.
+func refs(root ast.Node) []ref {
+	var found []ref
+	var visit func(node ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.Ident:
+			found = append(found, ref{name: node.Name})
+		case *ast.SelectorExpr:
+			if qualifier, ok := node.X.(*ast.Ident); ok {
+				found = append(found, ref{qualifier.Name, node.Sel.Name})
+			} else {
+				ast.Inspect(node.X, visit)
+			}
+			return false
+		case *ast.Field:
+			ast.Inspect(node.Type, visit)
+			return false
+		case *ast.FuncDecl:
+			if node.Recv != nil {
+				ast.Inspect(node.Recv, visit)
+			}
+			if ast.Inspect(node.Type, visit); node.Body != nil {
+				ast.Inspect(node.Body, visit)
+			}
+			return false
+		}
+		return true
+	}
+	ast.Inspect(root, visit)
+	return found
+}

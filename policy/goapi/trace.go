@@ -1,0 +1,127 @@
+package goapi
+
+import (
+	"go/types"
+	"strings"
+)
+
+// A trail is a removed or added thing, by the marks that identify it in another place or under another name.
+type trail struct {
+	subject, name string
+	// home is the package or type that holds it.
+	home  string
+	shape string
+	// object is nil for a package.
+	object types.Object
+	change *change
+}
+
+// trace says where a removed name went, if exactly one added name is its evident heir.
+func (d *Diff) trace() {
+	var gone, come []trail
+	for _, c := range d.changes {
+		switch {
+		case c.Rule == ruleRemoved && c.via == "":
+			gone = append(gone, d.old.trail(c, c.old))
+		case (c.Rule == ruleAdded || c.Rule == ruleGrown) && c.via == "" && c.old == nil:
+			come = append(come, d.new.trail(c, c.new))
+			if c.new == nil {
+				for _, object := range exported(d.new.public[c.dir]) {
+					come = append(come, trail{d.new.subject(object), object.Name(), c.dir, shape(object), object, c})
+				}
+			}
+		}
+	}
+	moved := func(t trail) string {
+		if t.object == nil {
+			return t.shape
+		}
+		return t.name + " " + t.shape
+	}
+	for from, to := range unique(gone, come, moved) {
+		if from.change.owner == nil && to.change.owner == nil && from.shape != "" {
+			d.explain(from, to, "moved to "+to.subject)
+		}
+	}
+	for from, to := range unique(gone, come, func(t trail) string { return t.home + " " + t.shape }) {
+		if from.object != nil && to.object != nil && from.change.After == "" && (telling(from.object) || alike(from.name, to.name)) {
+			d.explain(from, to, "renamed to "+to.name)
+		}
+	}
+}
+
+func (d *Diff) explain(from, to trail, detail string) {
+	c := from.change
+	c.Detail = detail
+	if to.object != nil {
+		c.After = declaration(to.object, (*types.Package).Name)
+		c.File, c.Line = d.new.position(to.object)
+	}
+}
+
+func (a *API) trail(c *change, object types.Object) trail {
+	t := trail{subject: c.Subject, home: c.dir, object: object, change: c}
+	if c.owner != nil {
+		t.home = c.owner.subject
+	}
+	if object != nil {
+		t.name, t.shape = object.Name(), shape(object)
+		return t
+	}
+	for _, object := range exported(a.public[c.dir]) {
+		t.shape += object.Name() + ","
+	}
+	return t
+}
+
+// unique matches the trails whose key occurs once on each side.
+func unique(gone, come []trail, key func(trail) string) map[trail]trail {
+	sides := [2]map[string][]trail{{}, {}}
+	for i, trails := range [][]trail{gone, come} {
+		for _, t := range trails {
+			sides[i][key(t)] = append(sides[i][key(t)], t)
+		}
+	}
+	matches := map[trail]trail{}
+	for key, from := range sides[0] {
+		if to := sides[1][key]; len(from) == 1 && len(to) == 1 {
+			matches[from[0]] = to[0]
+		}
+	}
+	return matches
+}
+
+// shape is a declaration without its name and without any package.
+func shape(object types.Object) string {
+	nowhere := func(*types.Package) string { return "" }
+	switch object := object.(type) {
+	case *types.Const:
+		return "const " + object.Val().ExactString()
+	case *types.TypeName:
+		return "type " + types.TypeString(object.Type().Underlying(), nowhere)
+	}
+	return kind(object) + " " + types.TypeString(object.Type(), nowhere)
+}
+
+// telling reports whether an object's shape is unlikely to recur by chance.
+func telling(object types.Object) bool {
+	switch t := object.Type().Underlying().(type) {
+	case *types.Signature:
+		return t.Params().Len() > 0 && t.Params().Len()+t.Results().Len() > 1
+	case *types.Struct:
+		return kind(object) == "type" && t.NumFields() > 0
+	case *types.Interface:
+		return kind(object) == "type" && t.NumMethods() > 0
+	case *types.Basic:
+		return kind(object) == "constant" && t.Info()&types.IsString != 0
+	}
+	return false
+}
+
+// alike reports whether two names start or end with the same word's worth of letters.
+func alike(a, b string) bool {
+	const word = 4
+	a, b = strings.ToLower(a), strings.ToLower(b)
+	n := min(word, len(a), len(b))
+	return a == b || n > 2 && (a[:n] == b[:n] || a[len(a)-n:] == b[len(b)-n:])
+}

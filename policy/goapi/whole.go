@@ -1,0 +1,123 @@
+package goapi
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/types"
+	"strings"
+)
+
+// A unit is a package, with its own tests or as its external tests, checked with its function bodies.
+type unit struct {
+	types  *types.Package
+	files  []*ast.File
+	info   *types.Info
+	errors []types.Error
+}
+
+// checkWhole type-checks all code of a module, and hands each unit to visit.
+// Of its dependencies, only what that code reaches is read, and the types in also.
+func (r *Reader) checkWhole(m Module, also []*types.TypeName, visit func(*program, unit)) (*program, error) {
+	p, err := r.program(m, true)
+	if err != nil {
+		return nil, err
+	}
+	var own []*pkg
+	for _, importPath := range sortedKeys(p.dirs) {
+		in, err := p.open(importPath)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.mentionAll(in); err != nil {
+			return nil, err
+		}
+		own = append(own, in)
+	}
+	p.wantTypes(also)
+	if err := p.follow(); err != nil {
+		return nil, err
+	}
+	for _, in := range own {
+		for _, u := range p.units(in) {
+			visit(p, u)
+		}
+	}
+	return p, nil
+}
+
+// mentionAll leaves out the imports that name no package: the type-check reports them at their lines.
+func (p *program) mentionAll(in *pkg) error {
+	for _, f := range in.files {
+		found := f.imports[:0:0]
+		for _, imported := range f.imports {
+			if _, err := p.open(imported.Path); err == nil {
+				found = append(found, imported)
+			} else if !errors.Is(err, ErrNoPackage) {
+				return fmt.Errorf("%s imports %s: %w", f.name, imported.Path, err)
+			}
+		}
+		if err := p.mention(in, &file{name: f.name, imports: found}, refs(f.whole)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *program) units(in *pkg) []unit {
+	var inside, outside []*ast.File
+	for _, f := range in.files {
+		if name := f.whole.Name.Name; isTest(f.name) && name != in.name && strings.HasSuffix(name, "_test") {
+			outside = append(outside, f.whole)
+		} else {
+			inside = append(inside, f.whole)
+		}
+	}
+	tested := p.unit(in.path, inside, p.check)
+	if len(outside) == 0 {
+		return []unit{tested}
+	}
+	return []unit{tested, p.unit(in.path+"_test", outside, p.against(in, tested.types))}
+}
+
+func (p *program) unit(importPath string, files []*ast.File, imports func(*pkg) (*types.Package, error)) unit {
+	u := unit{files: files, info: &types.Info{
+		Uses: map[*ast.Ident]types.Object{}, Selections: map[*ast.SelectorExpr]*types.Selection{}, Types: map[ast.Expr]types.TypeAndValue{},
+	}}
+	config := p.config(imports)
+	config.Error = func(err error) {
+		// A message that starts with a tab continues the one before it.
+		if e, ok := errors.AsType[types.Error](err); ok && !strings.HasPrefix(e.Msg, "\t") {
+			u.errors = append(u.errors, e)
+		}
+	}
+	u.types, _ = config.Check(importPath, p.fset, files, u.info)
+	return u
+}
+
+// against returns the imports of a package's external tests. As in go test, they see
+// the package with its own tests, and so does each package between the two.
+func (p *program) against(subject *pkg, tested *types.Package) func(*pkg) (*types.Package, error) {
+	rebuilt := map[*pkg]*types.Package{subject: tested}
+	var imports func(in *pkg) (*types.Package, error)
+	imports = func(in *pkg) (*types.Package, error) {
+		if rebuilt[in] != nil {
+			return rebuilt[in], nil
+		}
+		plain, err := p.check(in)
+		if err != nil || !in.whole {
+			return plain, err
+		}
+		rebuilt[in] = plain
+		for _, imported := range plain.Imports() {
+			if below := p.packages[imported.Path()]; below != nil {
+				if again, _ := imports(below); again != imported && again != nil {
+					rebuilt[in], _ = p.declarations(in, imports)
+					break
+				}
+			}
+		}
+		return rebuilt[in], nil
+	}
+	return imports
+}

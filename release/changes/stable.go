@@ -1,0 +1,53 @@
+package changes
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// stable returns the test for the module's folders that api.stable promises, or nil if it is not set.
+func (c *comparison) stable() (func(dir string) bool, error) {
+	if len(c.ws.Config.API.Stable) == 0 {
+		return nil, nil
+	}
+	head, err := c.ws.Files()
+	if err != nil {
+		return nil, err
+	}
+	var alternatives []string
+	for _, written := range c.ws.Config.API.Stable {
+		pattern := c.fromRoot(written)
+		// A misspelt pattern would silently take back the promise.
+		folder, _, wild := strings.Cut(pattern, "...")
+		if wild {
+			folder = path.Dir(folder + "x")
+		}
+		if !slices.ContainsFunc([]fs.FS{head, c.old.tree, c.new.tree}, func(tree fs.FS) bool {
+			_, err := fs.Stat(tree, folder)
+			return err == nil
+		}) {
+			return nil, fmt.Errorf("api.stable lists %s, but there is no folder %s\n  fix: write a package pattern from the repository root, such as ./pkg/apis/...", written, folder)
+		}
+		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, `.*`)
+		if parent, ok := strings.CutSuffix(expression, `/.*`); ok {
+			expression = parent + `(/.*)?`
+		}
+		alternatives = append(alternatives, expression)
+	}
+	matcher, err := regexp.Compile("^(" + strings.Join(alternatives, "|") + ")$")
+	return func(dir string) bool { return matcher.MatchString(path.Join(c.dir, dir)) }, err
+}
+
+// fromRoot turns a package pattern, which may be an import path, into a path in the repository.
+func (c *comparison) fromRoot(pattern string) string {
+	for _, modulePath := range []string{c.new.module.Path, c.old.module.Path} {
+		if inFolder(pattern, modulePath) {
+			return path.Join(c.dir, pattern[len(modulePath):])
+		}
+	}
+	return path.Clean(strings.ReplaceAll(pattern, `\`, "/"))
+}
