@@ -43,13 +43,15 @@ type Chart struct {
 	subcharts []*Chart
 	// requirements names the file that lists the dependencies.
 	requirements string
-	// absent says why dependencies are missing, and stale how they disagree with the lock.
-	absent, stale error
+	// absent and unfetched say why dependencies are missing: for good, or for want of a [Fetch].
+	absent, unfetched error
+	// edits holds, by file, what has been done to the chart since it was loaded.
+	edits map[string][]edit
 }
 
 // assemble makes a chart of its files, by Helm's rules.
 func assemble(dir, label string, files map[string][]byte, room *budget) (*Chart, error) {
-	c := &Chart{Dir: dir, label: label, files: files}
+	c := &Chart{Dir: dir, label: label, files: files, edits: map[string][]edit{}}
 	if err := c.readMetadata(); err != nil {
 		return nil, err
 	}
@@ -156,19 +158,23 @@ func overlay(base, over *yaml.Node) {
 	}
 }
 
-// CheckLock reports where the chart's dependencies, or theirs, disagree with what is required or locked.
-func (c *Chart) CheckLock() error {
+// CheckDependencies reports where the chart's dependencies, or theirs, cannot be
+// had, or disagree with what is required or locked. It needs none to be fetched.
+func (c *Chart) CheckDependencies() error {
 	var errs []error
 	for each := range c.All() {
-		errs = append(errs, each.stale)
+		// A chart out of an archive was somebody else's to check.
+		if each.Dir != "" {
+			errs = append(errs, each.absent, each.checkDigest(), each.checkVersions())
+		}
 	}
 	return errors.Join(errs...)
 }
 
 func (c *Chart) complete() error {
-	errs := []error{c.CheckLock()}
+	errs := []error{c.CheckDependencies()}
 	for each := range c.All() {
-		errs = append(errs, each.absent)
+		errs = append(errs, each.unfetched)
 	}
 	return errors.Join(errs...)
 }

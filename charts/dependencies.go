@@ -13,7 +13,6 @@ import (
 
 // resolve gives a chart its dependencies, as helm dependency build would.
 func (l *loader) resolve(c *Chart) error {
-	c.stale = c.checkDigest()
 	held := c.Subcharts()
 	for _, required := range c.Metadata.Dependencies {
 		locked, isLocked := c.locked(required)
@@ -21,14 +20,7 @@ func (l *loader) resolve(c *Chart) error {
 		if err != nil {
 			return err
 		}
-		if sub == nil {
-			continue
-		}
-		if m := sub.Metadata; m.Name != required.Name || !allows(locked.Version, m.Version) {
-			c.stale = errors.Join(c.stale, fmt.Errorf("%s needs %s %s, but %s is %s %s: correct the dependency, and run helm dependency update",
-				c.label, required.Name, locked.Version, sub.label, m.Name, m.Version))
-		}
-		if !slices.Contains(c.subcharts, sub) {
+		if sub != nil && !slices.Contains(c.subcharts, sub) {
 			c.subcharts = slices.DeleteFunc(c.subcharts, func(old *Chart) bool { return c.supersedes(sub, old) })
 			c.adopt(sub)
 		}
@@ -74,18 +66,44 @@ func (l *loader) obtain(c *Chart, held []*Chart, d Dependency, isLocked bool) (*
 	case inexact != nil && !isLocked:
 		why = "no lock says which version: run helm dependency update, and commit Chart.lock"
 	case l.fetch == nil:
-		why = "it was not fetched: load the chart with a fetch function"
-	case c.stale != nil:
+		c.unfetched = fmt.Errorf("%s needs %s %s, which was not fetched: load the chart with a fetch function", c.label, d.Name, d.Version)
+		return nil, nil
+	case c.checkDigest() != nil:
 		return nil, nil
 	default:
 		archive, err := l.fetch(d)
 		if err != nil {
 			return nil, fmt.Errorf("%s needs %s %s: %w", c.label, d.Name, d.Version, err)
 		}
-		return unpack(c.place("charts/"+d.Name+"-"+d.Version+".tgz"), archive, &l.room)
+		return l.fetched(c, d, archive)
 	}
 	c.absent = errors.Join(c.absent, fmt.Errorf("%s needs %s %s, but %s", c.label, d.Name, d.Version, why))
 	return nil, nil
+}
+
+func (l *loader) fetched(c *Chart, d Dependency, archive []byte) (*Chart, error) {
+	sub, err := unpack(c.place("charts/"+d.Name+"-"+d.Version+".tgz"), archive, &l.room)
+	if err == nil && (sub.Metadata.Name != d.Name || !allows(d.Version, sub.Metadata.Version)) {
+		return nil, fmt.Errorf("%s needs %s %s, but its repository sent %s %s: lock another version", c.label, d.Name, d.Version, sub.Metadata.Name, sub.Metadata.Version)
+	}
+	return sub, err
+}
+
+// checkVersions holds the charts of the repository against what is required and locked.
+func (c *Chart) checkVersions() error {
+	var errs []error
+	for _, required := range c.Metadata.Dependencies {
+		locked, _ := c.locked(required)
+		dir, local := c.folderOf(required)
+		for _, sub := range c.subcharts {
+			m := sub.Metadata
+			if local && sub.Dir == dir && (m.Name != required.Name || !allows(required.Version, m.Version) || !allows(locked.Version, m.Version)) {
+				errs = append(errs, fmt.Errorf("%s needs %s %s, but %s is %s %s: correct the dependency, and run helm dependency update",
+					c.label, required.Name, locked.Version, sub.label, m.Name, m.Version))
+			}
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // folderOf returns the folder that a file:// dependency names, if it lies in the repository.

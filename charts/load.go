@@ -33,6 +33,17 @@ func Load(files fs.FS, dir string, fetch Fetch) (*Chart, error) {
 	return c, nil
 }
 
+// LoadMetadata reads only the Chart.yaml in a folder. The error wraps [fs.ErrNotExist] if there is none.
+func LoadMetadata(files fs.FS, dir string) (Metadata, error) {
+	text, err := fs.ReadFile(files, path.Join(dir, chartFile))
+	if err != nil {
+		return Metadata{}, err
+	}
+	c := Chart{label: dir, files: map[string][]byte{chartFile: text}}
+	err = c.readMetadata()
+	return c.Metadata, err
+}
+
 type loader struct {
 	files fs.FS
 	fetch Fetch

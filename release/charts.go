@@ -1,6 +1,20 @@
 package release
 
-import "context"
+import (
+	"context"
 
-// TODO: not built yet.
-func (d *draft) versionCharts(context.Context) error { return nil }
+	"github.com/dovetail-release/dovetail/release/internal/chartset"
+)
+
+// versionCharts puts the charts' versions into the release commit. They belong to the root module's releases.
+func (d *draft) versionCharts(ctx context.Context) error {
+	if d.module.TagPrefix() != "" {
+		return nil
+	}
+	commit, err := chartset.Plan(ctx, d.ws, d.tree, d.Version)
+	if err != nil {
+		return err
+	}
+	d.Plan.Report(commit.Problems...)
+	return d.edit(ctx, commit.Edits, commit.Notes...)
+}

@@ -35,14 +35,15 @@ type Image struct {
 type Sign struct {
 	Key     string `yaml:"key" doc:"A key file or KMS reference, as cosign's --key takes it."`
 	Keyless bool   `yaml:"keyless" doc:"Sign with the identity of the CI job."`
+	Log     bool   `yaml:"log" doc:"Also record signatures by key in Sigstore's public transparency log. Keyless ones always are."`
 }
 
 // Snapshot holds the settings of snapshots.
 type Snapshot struct {
 	Registry string `yaml:"registry" is:"registry" doc:"Where snapshots are pushed. It never defaults to the release registry."`
-	Version  string `yaml:"version" doc:"The pattern of a snapshot's version. Default: 0-{sha}."`
+	Version  string `yaml:"version" doc:"The pattern of a snapshot's version, with {sha} or {short}, and optionally {date} and {time}. Default: 0-{sha}."`
 	Trigger  string `yaml:"trigger" doc:"The comment that asks for a snapshot. Default: /snapshot."`
-	Install  string `yaml:"install" doc:"The text that tells how to install a snapshot."`
+	Install  string `yaml:"install" doc:"The text that tells how to install a snapshot, with {version}, {sha} and {registry}."`
 }
 
 // ReleasedCharts returns the charts that are part of a release of files: the

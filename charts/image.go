@@ -3,76 +3,12 @@ package charts
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dovetail-release/dovetail/charts/yamlfile"
 )
-
-// SetVersion gives the chart a version and, unless it is empty, an appVersion.
-// If another chart holds this one, its requirement and its lock follow.
-func (c *Chart) SetVersion(version, appVersion string) error {
-	if _, err := semver.NewVersion(version); err != nil {
-		return fmt.Errorf("%q is not a chart's version: write it like 1.2.3, with no leading zero in any number", version)
-	}
-	old := c.Metadata.Version
-	if c.Metadata.Version = version; appVersion != "" {
-		c.Metadata.AppVersion = appVersion
-	}
-	if c.parent == nil || old == version {
-		return nil
-	}
-	return c.parent.follow(c, old)
-}
-
-// follow makes the requirements and the lock admit the version that a subchart has now.
-func (c *Chart) follow(sub *Chart, old string) (err error) {
-	var requirements, entries []yamlfile.Change
-	version := sub.Metadata.Version
-	for i := range c.Metadata.Dependencies {
-		d := &c.Metadata.Dependencies[i]
-		if dir, local := c.folderOf(*d); d.Name != sub.Metadata.Name || local && dir != sub.Dir || !local && !allows(d.Version, old) {
-			continue
-		}
-		at := []string{"dependencies", strconv.Itoa(i), "version"}
-		if !allows(d.Version, version) {
-			d.Version = widen(d.Version, version)
-			requirements = append(requirements, yamlfile.Change{Path: at, Value: d.Version})
-		}
-		if c.lock == nil || i >= len(c.lock.Dependencies) || c.lock.Dependencies[i].Name != d.Name {
-			continue
-		}
-		entry := &c.lock.Dependencies[i]
-		// Helm locks the range itself for a chart that has no repository.
-		if entry.Version = version; d.Repository == "" {
-			entry.Version = d.Version
-		}
-		entries = append(entries, yamlfile.Change{Path: at, Value: entry.Version})
-	}
-	if text, kept := c.files[c.requirements]; kept {
-		if c.files[c.requirements], err = yamlfile.SetAll(c.place(c.requirements), text, requirements...); err != nil {
-			return err
-		}
-	}
-	if len(entries) == 0 {
-		return nil
-	}
-	c.lock.Digest = c.digest()
-	entries = append(entries, yamlfile.Change{Path: []string{"digest"}, Value: c.lock.Digest})
-	c.lock.text, err = yamlfile.SetAll(c.place(c.lock.name), c.lock.text, entries...)
-	return err
-}
-
-// widen returns a constraint that admits version, of the same kind as the old one where that is simple.
-func widen(constraint, version string) string {
-	if operator := constraint[:1]; operator == "^" || operator == "~" {
-		return operator + version
-	}
-	return version
-}
 
 // An Image is the container image that a chart runs.
 type Image struct {
@@ -92,11 +28,7 @@ func (c *Chart) SetImage(key string, image Image) error {
 	if err != nil {
 		return err
 	}
-	text, err := yamlfile.SetAll(c.place(valuesFile), c.files[valuesFile], changes...)
-	if err == nil {
-		c.files[valuesFile] = text
-	}
-	return err
+	return c.edit(valuesFile, c.scalars(valuesFile, changes...))
 }
 
 // Image returns what values.yaml holds at a key, as [Chart.SetImage] would write it.

@@ -1,0 +1,70 @@
+package chartset
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/charts"
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A claim is a chart's version at a tag.
+type claim struct {
+	version policy.Version
+	tag     workspace.Tag
+	tree    *git.Tree
+	dir     string
+	// stamped marks the tag's own version, under which the chart was published if it was stamped then.
+	stamped bool
+}
+
+// claims returns the versions that the tags of other releases, on any line, hold for a chart.
+// A candidate holds its version until its final is tagged.
+func (s *set) claims(m member, release policy.Version) ([]claim, error) {
+	baseDir, _, err := s.atBase(m)
+	if err != nil {
+		return nil, err
+	}
+	var claims []claim
+	tags := s.ws.Tags("")
+	for _, tag := range tags {
+		if final := tag.Version.Final(); final == release.Final() || !tag.Version.Stable() && tags.Find(final).Name != "" {
+			continue
+		}
+		tree, err := git.Of(s.ws).Tree(tag.Commit)
+		if err != nil {
+			return nil, err
+		}
+		for _, dir := range slices.Compact([]string{m.Dir, baseDir}) {
+			if dir == "" {
+				continue
+			}
+			metadata, err := charts.LoadMetadata(tree, dir)
+			if errors.Is(err, git.ErrMissing) {
+				return nil, err
+			}
+			if metadata.Name != m.metadata.Name {
+				continue
+			}
+			claims = append(claims, claim{version: parse(metadata.Version), tag: tag, tree: tree, dir: dir})
+			if disagrees(metadata.AppVersion, tag.Version) {
+				claims = append(claims, claim{version: tag.Version.Final(), tag: tag, stamped: true})
+			}
+		}
+	}
+	return claims, nil
+}
+
+// differences lists the files in which the claim's chart differs from c, however each spells its version.
+func (cl claim) differences(c *charts.Chart) ([]string, error) {
+	held, err := charts.Load(cl.tree, cl.dir, nil)
+	if errors.Is(err, git.ErrMissing) {
+		return nil, err
+	} else if err != nil {
+		return []string{"its files, which do not load there"}, nil //nolint:nilerr // a chart that does not load is another chart
+	}
+	held.Metadata.Version = c.Metadata.Version
+	return charts.Diff(held, c), nil
+}
