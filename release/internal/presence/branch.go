@@ -1,0 +1,182 @@
+package presence
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+)
+
+// alike is the share of a commit's lines that another with its title must change too.
+const alike = 0.5
+
+// A branch is the commits of a tip that may hold a copy, newest first.
+type branch struct {
+	repo    *git.Repo
+	tree    *git.Tree
+	commits []*entry
+}
+
+// A test says whether other is a copy of the sought change.
+type test func(other *entry) (bool, error)
+
+func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
+	self := c.says().self
+	var absent Proof
+	for _, try := range []struct {
+		way Way
+		is  test
+	}{
+		{Trailer, claims(self.sameID)},
+		{Patch, func(other *entry) (bool, error) { return b.samePatch(ctx, c, other) }},
+		{PullRequest, byNumber(c, self)},
+		{Title, func(other *entry) (bool, error) { return b.byTitle(ctx, c, other) }},
+	} {
+		live, undone, err := b.search(c, try.is)
+		if err != nil {
+			return Proof{}, err
+		} else if live != nil {
+			return Proof{Way: try.way, Commit: live.ID}, nil
+		} else if undone != nil {
+			absent = Proof{Commit: undone.ID, Reverted: true}
+		}
+	}
+	if proof, err := b.findParts(c); proof.Present() || err != nil {
+		return proof, err
+	}
+	if empty, err := b.changesNothing(ctx, c); empty || err != nil {
+		return Proof{Way: Empty}, err
+	}
+	return absent, nil
+}
+
+// search returns the newest copy that still stands, or else one that was undone.
+func (b *branch) search(c *entry, is test) (live, undone *entry, err error) {
+	for i, other := range b.commits {
+		if ok, err := is(other); err != nil {
+			return nil, nil, err
+		} else if !ok {
+			continue
+		}
+		if gone, err := b.undone(c, other, b.commits[:i]); err != nil || !gone {
+			return other, nil, err
+		}
+		undone = other
+	}
+	return nil, undone, nil
+}
+
+// findParts finds a bundle of backports whose parts are all there, and account for all of its files.
+func (b *branch) findParts(c *entry) (Proof, error) {
+	var proof Proof
+	unexplained := slices.Clone(c.files)
+	for _, part := range c.says().parts {
+		way, is := PullRequest, byNumber(c, part)
+		if len(part.ids) > 0 {
+			way, is = Trailer, claims(part.sameID)
+		}
+		live, _, err := b.search(c, is)
+		if live == nil || err != nil {
+			return Proof{}, err
+		}
+		proof, unexplained = Proof{Way: way, Commit: live.ID}, slices.DeleteFunc(unexplained, live.touches)
+	}
+	if len(unexplained) > 0 {
+		return Proof{}, nil
+	}
+	return proof, nil
+}
+
+func claims(same func(claim) bool) test {
+	return func(other *entry) (bool, error) {
+		return same(other.says().self) || slices.ContainsFunc(other.says().parts, same), nil
+	}
+}
+
+func byNumber(c *entry, sought claim) test {
+	return func(other *entry) (bool, error) {
+		if !slices.ContainsFunc(c.files, other.touches) {
+			return false, nil
+		}
+		return claims(sought.samePullRequest)(other)
+	}
+}
+
+func (b *branch) byTitle(ctx context.Context, c, other *entry) (bool, error) {
+	self := c.says().self
+	if !self.sameTitle(other.says().self) {
+		return false, nil
+	}
+	if share, err := c.share(other, +1); err != nil || share < alike {
+		return false, err
+	}
+	for _, e := range []*entry{c, other} {
+		if common, err := b.usedBefore(ctx, e); common || err != nil {
+			return false, err
+		}
+	}
+	// A pick that goes through and still changes something shows that part of the change is missing.
+	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
+	if err != nil || !merge.Clean {
+		return err == nil, unlessUnreadable(err)
+	}
+	return merge.Tree == b.tree.ID(), nil
+}
+
+// usedBefore reports whether one of e's recent ancestors has its title, as a bot's commits do.
+func (b *branch) usedBefore(ctx context.Context, e *entry) (bool, error) {
+	titles, err := b.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%s", "--no-merges", "--max-count=1000", e.ID+"^@")
+	self := e.says().self
+	first, _, _ := strings.Cut(self.title, " ")
+	return slices.ContainsFunc(titles, func(title string) bool {
+		return strings.Contains(strings.ToLower(title), first) && strings.Contains(words(title), self.title) && claimOf(title).sameTitle(self)
+	}), err
+}
+
+// undone reports whether the copy of c was taken back by one of the later commits, which come newest first.
+func (b *branch) undone(c, copied *entry, later []*entry) (bool, error) {
+	if b.restored(copied) {
+		return true, nil
+	}
+	for i, r := range later {
+		if reverts, err := reverts(r, c, copied, later[i+1:]); err != nil {
+			return false, err
+		} else if !reverts {
+			continue
+		}
+		if restored, err := b.undone(r, r, later[:i]); !restored || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// reverts reports whether r takes back the copy of c. The commits between them may hold a revert that r takes back instead.
+func reverts(r, c, copied *entry, between []*entry) (bool, error) {
+	undoes := r.says().undoes
+	if undoes != nil {
+		if undoes.sameID(c.says().self) || undoes.sameID(copied.says().self) {
+			return true, nil
+		}
+		if slices.ContainsFunc(between, func(e *entry) bool { return e.says().undoes != nil && undoes.sameID(e.says().self) }) {
+			return false, nil
+		}
+		for _, self := range []claim{c.says().self, copied.says().self} {
+			quoted := undoes.sharesNumber(self) || self.title != "" && strings.Contains(undoes.title, self.title)
+			if quoted && slices.ContainsFunc(copied.files, r.touches) {
+				return true, nil
+			}
+		}
+	}
+	if !copied.samePaths(r) && (undoes == nil || !slices.ContainsFunc(copied.files, r.touches)) {
+		return false, nil
+	}
+	share, err := copied.share(r, -1)
+	if undoes != nil || share < 1 || err != nil {
+		return share > alike, err
+	}
+	// Without the word, only the exact opposite is a revert. Anything else builds on the change.
+	share, err = r.share(copied, -1)
+	return share == 1, err
+}
