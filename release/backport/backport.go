@@ -1,0 +1,131 @@
+// Package backport takes fixes to release lines.
+//
+// [Plan] picks each fix onto each line with git's own merge and no checkout, so
+// the outcome is known before anything is written. Each line is then pushed, or
+// fails, by itself. A line that conflicts gets a worktree, and planning again
+// after the conflict is resolved there carries on.
+package backport
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/presence"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// Options says what to pick, and where.
+type Options struct {
+	// Fixes are git revisions, or pull requests as pr/N, in any order.
+	Fixes []string
+	// To is what [Destinations] takes.
+	To []string
+	// PullRequest proposes each line's picks, and leaves its branch alone.
+	PullRequest bool
+}
+
+// A job is one call of [Plan].
+type job struct {
+	ws      *workspace.Workspace
+	repo    *git.Repo
+	remote  workspace.Remote
+	options Options
+	// fixes are in the order in which they landed.
+	fixes  []git.Commit
+	lines  []*line
+	result *Result
+
+	index   *presence.Index
+	proofs  memo[[2]string, presence.Proof]
+	merges  memo[[2]string, git.Merge]
+	earlier memo[string, []string]
+	apis    memo[[2]string, declarations]
+}
+
+// Plan asks the remote for its branches, and plans to pick the fixes onto them.
+// A conflict does not refuse the plan: see [Result.Unresolved].
+func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, error) {
+	switch {
+	case len(o.Fixes) == 0:
+		return nil, plan.Usagef("name the fix: a commit or pr/N, or several with commas between them")
+	case len(o.To) == 0:
+		return nil, plan.Usagef("name the lines: %s", toForms)
+	}
+	j, err := begin(ctx, ws, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, phase := range []func(*line, context.Context) error{(*line).pickAll, (*line).suggest, (*line).planSteps} {
+		if err := j.eachLine(ctx, phase); err != nil {
+			return nil, err
+		}
+	}
+	for _, l := range j.lines {
+		j.result.Results = append(j.result.Results, l.Line)
+		j.result.Add(l.steps.Steps...)
+		j.result.Report(l.steps.Problems...)
+	}
+	return j.result, j.warnOfGaps(ctx)
+}
+
+func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err error) {
+	if _, err := ws.Enter(ctx, nil); err != nil {
+		return nil, err
+	}
+	j = &job{ws: ws, repo: git.Of(ws), options: o, result: &Result{}, index: presence.New(git.Of(ws))}
+	if j.remote, err = ws.Remote(ctx); err != nil {
+		return nil, err
+	}
+	destinations, err := Destinations(ws, o.To)
+	if err != nil {
+		return nil, err
+	}
+	if j.fixes, err = j.findFixes(ctx); err != nil {
+		return nil, err
+	}
+	for _, d := range destinations {
+		if !j.repo.Has(d.Start) {
+			if err := j.repo.Fetch(ctx, j.remote.Name, "refs/heads/"+d.Branch); err != nil {
+				return nil, err
+			}
+		}
+		j.lines = append(j.lines, &line{job: j, Line: &Line{Destination: d}, newer: j.lines, picked: make(chan struct{})})
+	}
+	ws.Progressf("trying the picks")
+	return j, nil
+}
+
+// eachLine starts the lines in their order, so that one may wait for the newer ones.
+func (j *job) eachLine(ctx context.Context, do func(*line, context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for _, l := range j.lines {
+		group.Go(func() error { return do(l, ctx) })
+	}
+	return group.Wait()
+}
+
+func (j *job) proof(ctx context.Context, tip, commit string) (presence.Proof, error) {
+	return j.proofs.get([2]string{tip, commit}, func() (presence.Proof, error) {
+		proofs, err := j.index.Find(ctx, tip, commit)
+		return proofs[commit], err
+	})
+}
+
+func (j *job) merge(ctx context.Context, c git.Commit, tree string) (git.Merge, error) {
+	return j.merges.get([2]string{c.ID, tree}, func() (git.Merge, error) { return j.repo.Pick(ctx, c, tree) })
+}
+
+// A memo computes each value once, however many lines ask for it.
+type memo[K comparable, V any] struct{ values sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+	stored, _ := m.values.LoadOrStore(key, sync.OnceValues(compute))
+	once, _ := stored.(func() (V, error))
+	return once()
+}

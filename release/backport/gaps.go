@@ -1,0 +1,64 @@
+package backport
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// warnOfGaps warns where an upgrade would lose a fix: main, or a supported line newer than the oldest one asked for, lacks it.
+func (j *job) warnOfGaps(ctx context.Context) error {
+	oldest := j.lines[len(j.lines)-1].Destination.Line
+	if oldest == nil {
+		return nil
+	}
+	others, err := onLines(j.ws, slices.DeleteFunc(j.ws.Supported(), func(l policy.Line) bool { return l.Compare(*oldest) <= 0 }))
+	if err != nil {
+		return err
+	}
+	if main := j.ws.Main(); main.Commit != "" {
+		others = slices.Insert(others, 0, Destination{Branch: main.Name, Start: main.Commit})
+	}
+	for _, d := range others {
+		if slices.ContainsFunc(j.lines, func(l *line) bool { return l.Branch == d.Branch }) {
+			continue
+		}
+		if err := j.warnOfGap(ctx, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *job) warnOfGap(ctx context.Context, d Destination) error {
+	name, what := d.Branch, d.Branch
+	if d.Line != nil {
+		name, what = d.Line.String(), "the supported line "+d.Line.String()
+	}
+	var lacking []string
+	var problems []plan.Problem
+	for _, fix := range j.fixes {
+		switch proof, err := j.proof(ctx, d.Start, fix.ID); {
+		case err != nil:
+			return err
+		case proof.Reverted:
+			problems = append(problems, plan.Warn("reverted", fmt.Sprintf("%s took back %s", what, fix), "make sure that older lines should still get it"))
+		case !proof.Present():
+			lacking = append(lacking, git.Short(fix.ID))
+		}
+	}
+	if len(lacking) > 0 {
+		problems = append(problems, plan.Warn("newer-line",
+			fmt.Sprintf("%s is left without %s, so an upgrade would lose the fix", what, strings.Join(lacking, ", ")), "add "+name+" to -to"))
+	}
+	for _, problem := range problems {
+		problem.Ref = d.Branch
+		j.result.Report(problem)
+	}
+	return nil
+}

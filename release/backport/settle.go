@@ -1,0 +1,124 @@
+package backport
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/presence"
+)
+
+// settle resolves a conflict with what is at hand, or leaves the line open. A person's work on this line comes first.
+func (l *line) settle(ctx context.Context, fix git.Commit, p *Pick, merge git.Merge) (err error) {
+	recovery := &Recovery{}
+	if w := l.worktrees[fix.ID]; w != nil && w.state != untouched {
+		if w.used, err = l.adopt(ctx, fix, w.commits); w.used {
+			p.Settled = "resolved in its worktree"
+		}
+	} else if p.Settled, err = l.settleAlone(ctx, fix, merge); err != nil {
+		if unclear, ok := errors.AsType[*unclearError](err); ok && ctx.Err() == nil {
+			recovery.Note, err = "the go command did not settle it: "+unclear.Error(), nil
+		}
+	}
+	if p.Settled != "" {
+		p.Tree = l.tree
+	} else {
+		l.Open, l.Recovery = true, recovery
+	}
+	return err
+}
+
+// settleAlone says what settled the conflict, if anything did.
+func (l *line) settleAlone(ctx context.Context, fix git.Commit, merge git.Merge) (string, error) {
+	if l.job.options.PullRequest {
+		proposed, err := l.proposedCopy(ctx, fix)
+		if err != nil {
+			return "", err
+		}
+		if ok, err := l.adopt(ctx, fix, proposed); ok || err != nil {
+			return "resolved on " + l.proposalBranch(), err
+		}
+	}
+	var unclear error
+	if onlyModuleFiles(merge.Conflicts) {
+		tree, err := l.settleModules(ctx, fix, merge)
+		if err == nil {
+			l.add(copyOf(fix, tree))
+			return "settled by go mod tidy", nil
+		}
+		unclear = err
+	}
+	for _, newer := range slices.Backward(l.newer) {
+		commits, err := newer.resolution(ctx, fix)
+		if err != nil {
+			return "", err
+		}
+		if ok, err := l.adopt(ctx, fix, commits); ok || err != nil {
+			return "resolved as on " + newer.Branch, err
+		}
+	}
+	return "", unclear
+}
+
+// resolution returns what resolves the fix on this line: in this run, or pushed
+// by an earlier one. Only a -x trailer is sure enough to copy a commit unasked.
+func (l *line) resolution(ctx context.Context, fix git.Commit) ([]git.Commit, error) {
+	<-l.picked
+	if commits := l.resolutions[fix.ID]; commits != nil {
+		return commits, nil
+	}
+	return l.job.exactCopy(ctx, l.Start, fix)
+}
+
+// exactCopy returns the commit of tip that is a pick of the fix and of nothing else, if there is one.
+func (j *job) exactCopy(ctx context.Context, tip string, fix git.Commit) ([]git.Commit, error) {
+	proof, err := j.proof(ctx, tip, fix.ID)
+	if err != nil || proof.Way != presence.Trailer {
+		return nil, err
+	}
+	c, err := j.repo.Commit(proof.Commit)
+	const mark = "(cherry picked from commit "
+	if err != nil || !strings.Contains(c.Message, trailer(fix.ID)) || strings.Count(c.Message, mark) > strings.Count(fix.Message, mark)+1 {
+		return nil, err
+	}
+	return []git.Commit{c}, nil
+}
+
+// adopt takes commits in the fix's place, if they apply cleanly.
+func (l *line) adopt(ctx context.Context, fix git.Commit, commits []git.Commit) (bool, error) {
+	drafts, clean, err := l.job.replay(ctx, commits, l.tree)
+	if !clean || err != nil {
+		return false, err
+	}
+	if len(drafts) == 0 {
+		// Only on its own line does an empty resolution show that the fix is not needed.
+		if w := l.worktrees[fix.ID]; len(commits) == 0 || w == nil || w.state != resolved {
+			return false, nil
+		}
+		last := commits[len(commits)-1]
+		drafts = []git.Draft{{Tree: l.tree, Author: &last.Author, Message: last.Message}}
+	}
+	if !slices.ContainsFunc(drafts, func(d git.Draft) bool { return strings.Contains(d.Message, trailer(fix.ID)) }) {
+		last := &drafts[len(drafts)-1]
+		last.Message = withTrailer(last.Message, fix.ID)
+	}
+	l.add(drafts...)
+	l.resolutions[fix.ID] = commits
+	return true, nil
+}
+
+// replay picks the commits onto a tree, and drafts those that change it.
+func (j *job) replay(ctx context.Context, commits []git.Commit, tree string) (drafts []git.Draft, clean bool, err error) {
+	for _, c := range commits {
+		merge, err := j.merge(ctx, c, tree)
+		if err != nil || !merge.Clean {
+			return nil, false, err
+		}
+		if merge.Tree != tree {
+			drafts, tree = append(drafts, git.Draft{Tree: merge.Tree, Author: &c.Author, Message: c.Message}), merge.Tree
+		}
+	}
+	return drafts, true, nil
+}

@@ -1,0 +1,153 @@
+package backport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+func (l *line) planSteps(ctx context.Context) error {
+	if l.Open {
+		l.planWorktree()
+		return nil
+	}
+	spent, err := l.spentWorktrees(ctx)
+	if err != nil {
+		return err
+	}
+	cleanUp := func(ctx context.Context) error {
+		var failures []error
+		for _, fix := range spent {
+			failures = append(failures, l.removeWorktree(ctx, fix))
+		}
+		return errors.Join(failures...)
+	}
+	var d *delivery
+	if len(l.drafts) > 0 {
+		if d, err = l.delivery(ctx); err != nil {
+			return err
+		}
+	}
+	if d == nil {
+		if len(spent) > 0 && len(l.refusals) == 0 {
+			l.steps.Add(plan.Do("remove the finished worktree of "+l.Branch, cleanUp).Independent())
+		}
+		return nil
+	}
+	checkAPI, err := l.planChecks(ctx)
+	if err != nil {
+		return err
+	}
+	if checkAPI != nil {
+		d.details = append(d.details, "compares the Go API first, and warns of a break")
+	}
+	l.steps.Add(plan.Do(d.title, func(ctx context.Context) error {
+		if checkAPI != nil {
+			l.job.result.Report(checkAPI(ctx)...)
+		}
+		if err := d.run(ctx); err != nil {
+			return err
+		}
+		return cleanUp(ctx)
+	}).With(d.details...).Independent())
+	return nil
+}
+
+// A delivery takes a line's drafts to the remote.
+type delivery struct {
+	title   string
+	details []string
+	run     func(context.Context) error
+}
+
+// delivery returns nil where nothing is left to do, or nothing may be done.
+func (l *line) delivery(ctx context.Context) (*delivery, error) {
+	if l.job.options.PullRequest {
+		return l.proposal(ctx)
+	}
+	what := "1 commit"
+	if len(l.drafts) > 1 {
+		what = fmt.Sprintf("%d commits", len(l.drafts))
+	}
+	title := fmt.Sprintf("push %s to %s on %s", what, l.Branch, l.job.remote)
+	if l.Tag != "" {
+		title = fmt.Sprintf("create %s from %s, and push %s to it on %s", l.Branch, l.Tag, what, l.job.remote)
+	}
+	return &delivery{title: title, run: l.push}, nil
+}
+
+func (l *line) push(ctx context.Context) error {
+	tip, err := l.commit(ctx)
+	if err != nil {
+		return err
+	}
+	update := git.Update{Ref: "refs/heads/" + l.Branch, ID: tip}
+	if l.Tag == "" {
+		// The picks descend from Start, so this forces nothing. It keeps a branch that was wound back from regaining its commits.
+		update.Replaces = l.Start
+	}
+	err = l.job.repo.Push(ctx, l.job.remote.Name, update)
+	switch rejected, ok := errors.AsType[*git.RejectedError](err); {
+	case ok && rejected.Moved:
+		return plan.Refused(plan.Refuse("branch-moved", "someone pushed to "+l.Branch+" meanwhile, and it was left as it is",
+			"run the same command again, to pick onto its new tip"))
+	case ok:
+		return fmt.Errorf("%w\n  fix: get the right to push to %s, or open a pull request with -pr", err, l.Branch)
+	case err != nil:
+		return err
+	}
+	l.Commit = tip
+	if err := l.job.repo.FastForward(ctx, l.Branch, tip); err != nil {
+		l.job.result.Report(plan.Warn("behind-remote", fmt.Sprintf("your own %s was not moved up to the picks: %v", l.Branch, err), "git pull"))
+	}
+	return nil
+}
+
+func (l *line) planWorktree() {
+	fix := l.job.fixes[l.blocked]
+	l.Recovery.FreshClone = l.freshClone()
+	title := fmt.Sprintf("prepare a worktree for the conflict of %s on %s", git.Short(fix.ID), l.Branch)
+	if w := l.worktrees[fix.ID]; w != nil && (w.state != untouched || w.picking && w.baseTree == l.tree) {
+		l.describe(w)
+		l.steps.Add(plan.Done(title))
+		return
+	}
+	l.steps.Add(plan.Do(title, func(ctx context.Context) error {
+		err := l.prepareWorktree(ctx, fix)
+		if err == nil {
+			l.describe(nil)
+		}
+		return err
+	}).Independent())
+}
+
+// spentWorktrees returns the fixes whose worktrees hold nothing that the finished line lacks, and warns of the others.
+func (l *line) spentWorktrees(ctx context.Context) ([]git.Commit, error) {
+	var spent []git.Commit
+	for _, fix := range l.job.fixes {
+		w := l.worktrees[fix.ID]
+		if w == nil {
+			continue
+		}
+		done := w.used || w.state == untouched
+		if !done && w.state == resolved {
+			// A run may have been killed between its push and its cleaning up.
+			trees, err := l.job.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%T", l.Start, "^"+w.commits[0].ID+"^")
+			if err != nil {
+				return nil, err
+			}
+			done = slices.Contains(trees, w.commits[len(w.commits)-1].Tree)
+		}
+		if done {
+			spent = append(spent, fix)
+		} else {
+			l.warn("leftover-worktree", fmt.Sprintf("%s does not need the work in %s, which is kept", l.Branch, w.Dir),
+				command("git", "worktree", "remove", "--force", w.Dir))
+		}
+	}
+	return spent, nil
+}

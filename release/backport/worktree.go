@@ -1,0 +1,188 @@
+package backport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+)
+
+// baseRef is the commit on which a worktree's pick began. It is set last, so it also marks the worktree as ready.
+const baseRef = "refs/worktree/dovetail-base"
+
+// A state is how far a person has come with a conflict.
+type state int
+
+const (
+	untouched state = iota // holds no work, and may be removed
+	editing                // the pick is not committed yet
+	unclean                // something is committed, but more is to do
+	resolved
+)
+
+// A worktree is a checkout that is kept for the conflict of one fix on one branch.
+type worktree struct {
+	*git.Worktree
+	state state
+	// picking reports that git's cherry-pick is still under way, on a commit with the files baseTree.
+	picking  bool
+	baseTree string
+	// note says what an unclean worktree needs.
+	note string
+	// commits are the person's resolution, oldest first, and used reports that the plan holds them.
+	commits []git.Commit
+	used    bool
+}
+
+// worktreeDir is inside the git directory, where neither git status nor the go command sees it.
+func (l *line) worktreeDir(fix git.Commit) string {
+	return filepath.Join(l.job.repo.CommonDir, "dovetail-backport", url.PathEscape(l.Branch)+"-"+git.Short(fix.ID))
+}
+
+func (l *line) findWorktrees(ctx context.Context) error {
+	l.worktrees = map[string]*worktree{}
+	for _, fix := range l.job.fixes {
+		if w, err := l.readWorktree(ctx, fix); err != nil {
+			return fmt.Errorf("reading the worktree %s: %w\n  fix: repair it with git worktree repair, or delete it", l.worktreeDir(fix), err)
+		} else if w != nil {
+			l.worktrees[fix.ID] = w
+		}
+	}
+	return nil
+}
+
+// readWorktree returns nil where there is none.
+func (l *line) readWorktree(ctx context.Context, fix git.Commit) (*worktree, error) {
+	w := &worktree{Worktree: l.job.repo.WorktreeAt(l.worktreeDir(fix))}
+	if _, err := os.Stat(filepath.Join(w.Dir, ".git")); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	gitDir, err := w.Run(ctx, "rev-parse", "--absolute-git-dir")
+	if err != nil {
+		return nil, err
+	}
+	if w.baseTree, err = w.Run(ctx, "rev-parse", "--quiet", "--verify", baseRef+"^{tree}"); run.Exited(err, 1) {
+		return w, nil
+	}
+	_, pickErr := w.Resolve(ctx, "CHERRY_PICK_HEAD")
+	w.picking = pickErr == nil
+	commits, logErr := w.Log(ctx, "--reverse", "--first-parent", "HEAD", "^"+baseRef, "^"+l.Start)
+	pending, statusErr := w.uncommitted(ctx, len(commits) == 0)
+	if err := errors.Join(err, logErr, statusErr); err != nil {
+		return nil, err
+	}
+	switch _, rebasing := os.Stat(filepath.Join(gitDir, "rebase-merge")); {
+	case rebasing == nil:
+		w.state, w.note = unclean, "a rebase is under way there: finish it with git rebase --continue"
+	case len(commits) == 0 && len(pending) == 0:
+	case w.picking:
+		w.state = editing
+	case len(pending) > 0:
+		w.state, w.note = unclean, "it has uncommitted changes: commit or discard "+strings.Join(pending, ", ")
+	default:
+		return w, w.accept(ctx, fix, commits)
+	}
+	return w, nil
+}
+
+// uncommitted lists the files with a person's changes. In the first pick, git's own do not count.
+func (w *worktree) uncommitted(ctx context.Context, first bool) ([]string, error) {
+	since := "HEAD"
+	if w.picking && first {
+		since = "AUTO_MERGE"
+	}
+	changed, diffErr := w.Lines(ctx, "diff", "--name-only", "--no-renames", since, "--")
+	// git mergetool leaves its backups behind.
+	added, listErr := w.Lines(ctx, "ls-files", "--others", "--exclude-standard", "--exclude=*.orig")
+	return append(changed, added...), errors.Join(diffErr, listErr)
+}
+
+// accept takes the commits as the resolution, unless they leave conflict markers behind.
+func (w *worktree) accept(ctx context.Context, fix git.Commit, commits []git.Commit) error {
+	last := commits[len(commits)-1]
+	var trees [3]*git.Tree
+	for i, id := range []string{last.Tree, w.baseTree, fix.Tree} {
+		var err error
+		if trees[i], err = w.Tree(id); err != nil {
+			return err
+		}
+	}
+	changed, err := trees[1].Changed(ctx, trees[0])
+	marked := slices.DeleteFunc(changed, func(name string) bool {
+		return markers(trees[0], name) <= max(markers(trees[1], name), markers(trees[2], name))
+	})
+	if len(marked) > 0 {
+		w.state, w.note = unclean, "conflict markers were committed: remove them from "+strings.Join(marked, ", ")
+	} else {
+		w.state, w.commits = resolved, commits
+	}
+	return err
+}
+
+func markers(tree fs.FS, name string) int {
+	// A file that is not there, or cannot be read, was not written with markers.
+	data, _ := fs.ReadFile(tree, name)
+	count := 0
+	for line := range bytes.Lines(data) {
+		if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
+			count++
+		}
+	}
+	return count
+}
+
+// prepareWorktree leaves git's own cherry-pick of the fix stopped at its conflict, on top of the earlier picks.
+func (l *line) prepareWorktree(ctx context.Context, fix git.Commit) error {
+	if err := l.removeWorktree(ctx, fix); err != nil {
+		return err
+	}
+	base, err := l.commit(ctx)
+	if err != nil {
+		return err
+	}
+	w, err := l.job.repo.AddWorktree(ctx, l.worktreeDir(fix), base)
+	if err != nil {
+		return err
+	}
+	if _, err = w.Run(ctx, pickArguments(fix)...); err == nil || run.Exited(err, 1) {
+		_, err = w.Run(ctx, "update-ref", baseRef, base)
+	}
+	if err != nil {
+		w.Remove(ctx)
+	}
+	return err
+}
+
+// removeWorktree refuses to remove work that was done since the plan was made.
+func (l *line) removeWorktree(ctx context.Context, fix git.Commit) error {
+	now, err := l.readWorktree(ctx, fix)
+	if err != nil {
+		return err
+	}
+	planned := l.worktrees[fix.ID]
+	if now != nil && now.state != untouched && (planned == nil || now.state != planned.state || !slices.Equal(idsOf(now.commits), idsOf(planned.commits))) {
+		return fmt.Errorf("the worktree %s changed meanwhile, and was kept\n  fix: run the same command again", now.Dir)
+	}
+	if dir := l.worktreeDir(fix); now != nil {
+		now.Remove(ctx)
+		_ = os.Remove(filepath.Dir(dir))
+	}
+	return nil
+}
+
+func pickArguments(fixes ...git.Commit) []string {
+	args := []string{"cherry-pick", "-x"}
+	if slices.ContainsFunc(fixes, func(c git.Commit) bool { return len(c.Parents) > 1 }) {
+		args = append(args, "-m", "1")
+	}
+	return append(args, idsOf(fixes)...)
+}
