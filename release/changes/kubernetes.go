@@ -1,10 +1,121 @@
 package changes
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/kube"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/matrix"
+	"github.com/dovetail-release/dovetail/release/internal/window"
+	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// TODO: not built yet.
-func (c *comparison) kubernetes(context.Context) ([]policy.Finding, error) { return nil, nil }
+func (c *comparison) kubernetes(context.Context) ([]policy.Finding, error) {
+	root := c.dir == "." || c.new.module != nil && c.new.module.TagPrefix() == ""
+	if !root && (c.old.module == nil || c.new.module == nil) {
+		return nil, nil
+	}
+	var scanner kube.Scanner
+	var before, after kube.Side
+	var err error
+	if after.Uses, err = window.Uses(&scanner, c.ws.Config, c.new.tree, c.new.module); err != nil {
+		return nil, err
+	}
+	// Nobody can mend the past, and a use that is missed there can only add a finding.
+	if before.Uses, err = window.Uses(&scanner, c.ws.Config, c.old.tree, c.old.module); err != nil && !errors.Is(err, kube.ErrSyntax) {
+		return nil, fmt.Errorf("at %s: %w", git.Short(c.old.commit), err)
+	}
+	if before.Declared, after.Declared, err = c.declaredWindows(); err != nil {
+		return nil, err
+	}
+	if !root {
+		// The declaration is about the root's releases. Here it only says which versions matter.
+		before.Declared = after.Declared
+	}
+	waiver := func(use kube.Use) string { return window.Waiver(c.ws.Config, use) }
+	findings := kube.Compare(before, after, func(use kube.Use) bool { return waiver(use) != "" })
+	for i, f := range findings {
+		if f.File != "" {
+			// One waiver serves for the finding and for the release rule, whichever it names.
+			findings[i].Waived = waiver(kube.Use{APIVersion: f.Subject, Kind: f.Path})
+		}
+	}
+	return findings, nil
+}
+
+// A declaration is what one commit says of its own window.
+type declaration struct {
+	stated kube.Window
+	matrix *matrix.Matrix
+	// version is zero where the commit has no tag, and line is nil where it belongs to none.
+	version policy.Version
+	line    *policy.Line
+}
+
+// declaredWindows reads each side's own config, and its matrix for the bounds that the config leaves open.
+func (c *comparison) declaredWindows() (before, after kube.Window, err error) {
+	old, oldErr := c.declaration(c.old)
+	next, newErr := c.declaration(c.new)
+	if err := errors.Join(oldErr, newErr); err != nil {
+		return before, after, err
+	}
+	// Where rows are added by hand, a release's own comes after its tag.
+	var mains *matrix.Matrix
+	if main := c.ws.Main().Commit; main != "" {
+		if tree, err := git.Of(c.ws).Tree(main); err == nil {
+			mains, _ = window.Matrix(tree, c.ws.Config.Kubernetes.Matrix)
+		}
+	}
+	return old.window(next.matrix, mains), next.window(mains), nil
+}
+
+func (d declaration) window(later ...*matrix.Matrix) kube.Window {
+	if d.version.IsZero() {
+		return d.stated.Or(d.matrix.Latest(d.line).Window)
+	}
+	w := d.stated
+	for _, m := range append([]*matrix.Matrix{d.matrix}, later...) {
+		row, _ := m.For(d.version)
+		w = w.Or(row.Window)
+	}
+	return w
+}
+
+func (c *comparison) declaration(s side) (d declaration, err error) {
+	d.version, d.line = placeOf(c.ws, s.commit)
+	settings, head := c.ws.Config.Kubernetes, s == c.new && s.commit == c.ws.Head.Commit
+	if !head {
+		if settings, err = window.Committed(s.tree, git.Short(s.commit), d.line); err != nil {
+			return d, err
+		}
+	}
+	// The new side's matrix stands in for an old one that cannot be read.
+	if d.matrix, err = window.Matrix(s.tree, cmp.Or(settings.Matrix, c.ws.Config.Kubernetes.Matrix)); err != nil && s == c.new {
+		return d, err
+	}
+	if head {
+		d.stated, err = window.Configured(c.ws, s.tree, d.matrix)
+	} else {
+		d.stated, err = window.Stated(settings)
+	}
+	return d, err
+}
+
+// placeOf returns the release that a commit is, if any, and its line.
+func placeOf(ws *workspace.Workspace, commit string) (policy.Version, *policy.Line) {
+	if tag := ws.Tags("").Where(func(tag workspace.Tag) bool { return tag.Commit == commit }).Highest(); tag.Name != "" {
+		return tag.Version, new(tag.Version.Line())
+	}
+	if ws.Head.Line == nil && commit != ws.Head.Commit && commit != ws.Main().Commit {
+		for line, branch := range ws.ReleaseBranches() {
+			if branch.Commit == commit {
+				return policy.Version{}, &line
+			}
+		}
+	}
+	return policy.Version{}, ws.Head.Line
+}

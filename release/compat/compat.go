@@ -1,0 +1,129 @@
+// Package compat keeps the record of which release runs on which Kubernetes versions.
+//
+// The config states the tested window. The matrix records it for each release,
+// and a Markdown table shows the matrix. [Plan] brings both up to date in the
+// work tree, [Record] does so for a release commit, and [Check] is the release rule.
+package compat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/kube"
+	"github.com/dovetail-release/dovetail/release/internal/window"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// Options is what the maintainer asked for.
+type Options struct {
+	// Check makes a stale file a problem, and leaves the plan without steps.
+	Check bool
+}
+
+// A Result is the work tree's window, and the plan to record it.
+type Result struct {
+	// Declared is the tested window, and Implied the one that the unwaived uses allow.
+	Declared kube.Window `json:"declared"`
+	Implied  kube.Window `json:"implied"`
+	Uses     []Use       `json:"uses"`
+	// Stale holds the files that were out of date.
+	Stale []File `json:"stale"`
+	plan.Plan
+}
+
+// A Use is a place where shipped code or a chart names a type that some clusters do not serve.
+type Use struct {
+	kube.Use
+	// Waived is the reason why the type is needed only where the cluster serves it.
+	Waived string `json:"waived,omitempty"`
+}
+
+// Plan reads the work tree and the tags, and uses no network.
+func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, error) {
+	if err := ws.NeedHistory(); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(ws.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if err := checkedOut(ws, root.FS()); err != nil {
+		return nil, err
+	}
+	s, err := read(ws, root.FS())
+	if err != nil {
+		return nil, err
+	}
+	r := &Result{}
+	if r.Stale, err = s.update(func() (policy.Version, error) { return s.pending(ctx) }); err != nil {
+		return nil, err
+	}
+	r.Declared = s.stated.Or(s.matrix.Latest(ws.Head.Line).Window)
+	if r.Uses, err = s.uses(); err != nil {
+		return nil, err
+	}
+	r.Implied = kube.Implied(needed(r.Uses))
+	charts, err := s.chartBounds()
+	if err != nil {
+		return nil, err
+	}
+	r.report(ws, disagreements(r.Declared, needed(r.Uses), charts))
+	for _, file := range r.Stale {
+		if o.Check {
+			r.Report(plan.Refuse(window.Rule, file.Name+" is out of date\n"+strings.Join(file.Changes, "\n"), "run mage compat, and commit the result"))
+		} else {
+			r.Add(plan.Do("update "+file.Name, func(context.Context) error { return write(ws.Dir(), file) }).With(file.Changes...))
+		}
+	}
+	return r, nil
+}
+
+// report adds the problems, with the severity that the config gives the rule and without those that it waives.
+func (r *Result) report(ws *workspace.Workspace, problems []plan.Problem) {
+	severity := ws.Config.Rules[window.Rule]
+	for _, problem := range problems {
+		if severity == "warning" {
+			problem.Severity = plan.Warning
+		}
+		waived := ws.Config.Waive([]policy.Finding{{Rule: window.Rule, Subject: problem.Subject}}, policy.Version{})[0].Waived != ""
+		if severity != "off" && !waived {
+			r.Report(problem)
+		}
+	}
+}
+
+// checkedOut keeps a sparse checkout from passing for a repository that has no matrix yet.
+func checkedOut(ws *workspace.Workspace, work fs.FS) error {
+	committed, err := ws.Files()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.DeleteFunc([]string{ws.Config.Kubernetes.Matrix, ws.Config.Kubernetes.Doc}, func(name string) bool { return name == "" }) {
+		_, inCommit := fs.Stat(committed, name)
+		if _, inWork := fs.Stat(work, name); inCommit == nil && errors.Is(inWork, fs.ErrNotExist) {
+			return fmt.Errorf("%s is committed, but is not in the work tree\n  fix: git restore it, add it to the sparse checkout, or commit its removal", name)
+		}
+	}
+	return nil
+}
+
+func write(dir string, file File) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(path.Dir(file.Name), 0o755); err != nil {
+		return err
+	}
+	return root.WriteFile(file.Name, file.Content, 0o644)
+}

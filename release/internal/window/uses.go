@@ -1,0 +1,74 @@
+// Package window reads what a commit says of its Kubernetes window: the API
+// types that it ships, and the versions that its config and its matrix declare.
+package window
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/charts"
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/kube"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+)
+
+// Rule is the release rule under which code, matrix and charts must agree.
+const Rule = "kubernetes-window"
+
+// Uses returns the types that a module's code uses and, for the root, those of the charts.
+// A nil module stands for a root without a go.mod. After [kube.ErrSyntax], the rest is still returned.
+func Uses(scanner *kube.Scanner, c *config.Config, files fs.FS, module *gomod.Module) ([]kube.Use, error) {
+	var uses []kube.Use
+	var broken error
+	if module != nil {
+		// A module that is asked for by name counts even where it is ignored.
+		ignore := func(name string) bool { return c.Ignores(name) && !c.Ignores(module.Dir) }
+		uses, broken = scanner.Scan(kube.Module{Files: files, Dir: module.Dir, Path: module.Path, Ignore: ignore})
+		if module.TagPrefix() != "" || broken != nil && !errors.Is(broken, kube.ErrSyntax) {
+			return uses, broken
+		}
+	}
+	dirs, err := Charts(c, files)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range dirs {
+		chart, err := charts.Load(files, dir, nil)
+		if err != nil {
+			return nil, err
+		}
+		more, err := kube.Templates(dir, chart.Files())
+		uses, broken = append(uses, more...), errors.Join(broken, err)
+	}
+	return kube.Distinct(uses), broken
+}
+
+// Charts returns the folders of the configured charts that exist in files, or else of all charts, published or not.
+func Charts(c *config.Config, files fs.FS) (dirs []string, err error) {
+	listed := c.Charts
+	if len(listed) == 0 {
+		listed, err = c.FindCharts(files)
+	}
+	for _, chart := range listed {
+		if _, err := fs.Stat(files, path.Join(chart.Dir, "Chart.yaml")); !errors.Is(err, fs.ErrNotExist) {
+			dirs = append(dirs, chart.Dir)
+		}
+	}
+	return dirs, err
+}
+
+// Waiver returns the reason why a type is needed only where the cluster serves it, or "".
+// A waiver with "after" excuses one release's finding, and says nothing of the type.
+func Waiver(c *config.Config, use kube.Use) string {
+	at := slices.IndexFunc(c.Waivers, func(w config.Waiver) bool {
+		rule := slices.Contains([]string{"", Rule, "floor-raised", "ceiling-lowered"}, w.Rule)
+		return rule && w.Subject != "" && policy.Waiver(w).Covers(policy.Finding{Rule: w.Rule, Subject: use.APIVersion, Path: use.Kind}, policy.Version{})
+	})
+	if at < 0 {
+		return ""
+	}
+	return c.Waivers[at].Reason
+}
