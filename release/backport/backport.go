@@ -40,11 +40,11 @@ type job struct {
 	lines  []*line
 	result *Result
 
-	index   *presence.Index
-	proofs  memo[[2]string, presence.Proof]
-	merges  memo[[2]string, git.Merge]
-	earlier memo[string, []string]
-	apis    memo[[2]string, declarations]
+	index    *presence.Index
+	proofs   memo[[2]string, presence.Proof]
+	merges   memo[[2]string, git.Merge]
+	lineages memo[string, *lineage]
+	apis     memo[[2]string, declarations]
 }
 
 // Plan asks the remote for its branches, and plans to pick the fixes onto them.

@@ -122,7 +122,11 @@ func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, erro
 	}
 	needed, seen := []string{fix.ID}, map[string]bool{}
 	for i := 0; i < len(needed); i++ {
-		earlier, err := l.job.buildsOn(ctx, needed[i])
+		c, err := l.job.repo.Commit(needed[i])
+		if err != nil {
+			return nil, err
+		}
+		earlier, err := l.job.lineage(fix).buildsOn(ctx, c)
 		if err != nil {
 			return nil, err
 		}
@@ -143,18 +147,16 @@ func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, erro
 	return slices.DeleteFunc(lacking, func(id string) bool { return !slices.Contains(needed[1:], id) }), nil
 }
 
-func (j *job) buildsOn(ctx context.Context, id string) ([]string, error) {
-	return j.earlier.get(id, func() ([]string, error) {
-		c, err := j.repo.Commit(id)
-		if err != nil {
-			return nil, err
-		}
-		var floor []string
+// lineage reaches back to the oldest line that the fix leaves open.
+func (j *job) lineage(fix git.Commit) *lineage {
+	g, _ := j.lineages.get(fix.ID, func() (*lineage, error) {
+		g := &lineage{repo: j.repo, tip: fix.ID, revisions: map[string][]git.Revision{}, earlier: map[string][]string{}}
 		for _, l := range j.lines {
-			if l.Open {
-				floor = []string{l.Start}
+			if l.Open && j.fixes[l.blocked].ID == fix.ID {
+				g.floor = l.Start
 			}
 		}
-		return j.repo.BuildsOn(ctx, c, floor[0])
+		return g, nil
 	})
+	return g
 }

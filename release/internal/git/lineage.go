@@ -7,47 +7,47 @@ import (
 	"strings"
 )
 
-// BuildsOn returns the first-parent ancestors of c, outside the history of floor,
-// that changed the lines which c changes or the ones next to them. Git's merge
-// reports a conflict for just those lines.
-func (r *Repo) BuildsOn(ctx context.Context, c Commit, floor string) ([]string, error) {
-	if len(c.Parents) == 0 {
-		return nil, nil
-	}
-	patch, err := r.Run(ctx, "-c", "core.quotePath=false", "diff-tree", "-p", "--unified=1", "--histogram", "--find-renames", "--no-prefix", "--no-ext-diff", "--no-textconv", c.Parents[0], c.ID)
-	if err != nil {
-		return nil, err
-	}
-	ranges := oldRanges(patch)
-	if len(ranges) == 0 {
-		return nil, nil
-	}
-	log := []string{"log", "--first-parent", "--no-patch", "--no-show-signature", "--format=%H", c.Parents[0], "^" + floor}
-	return r.Lines(ctx, append(log, ranges...)...)
+// A Hunk replaces Old lines by New ones. OldAt and NewAt count the lines before it.
+type Hunk struct{ OldAt, Old, NewAt, New int }
+
+// A Revision is what one commit did to one file. It has no hunks for a binary file.
+type Revision struct {
+	Commit string
+	Hunks  []Hunk
 }
 
-// oldRanges returns an -L option of git log for the old side of each hunk.
-func oldRanges(patch string) []string {
-	var ranges []string
-	var file string
-	inHeader := false
-	for line := range strings.Lines(patch) {
-		switch {
-		case strings.HasPrefix(line, "diff --git "):
-			inHeader = true
-		case inHeader && strings.HasPrefix(line, "--- "):
-			file = strings.TrimRight(line[len("--- "):], "\t\n")
-			if unquoted, err := strconv.Unquote(file); err == nil {
-				file = unquoted
+// Revisions returns, by path, the changes of tip and its first parents outside the history of floor, newest first.
+func (r *Repo) Revisions(ctx context.Context, tip, floor string, paths []string) (map[string][]Revision, error) {
+	input := tip + "\n^" + floor + "\n--\n" + strings.Join(paths, "\n") + "\n"
+	out, err := r.Feed(ctx, input, "--literal-pathspecs", "-c", "log.follow=false", "log", "--stdin", "--first-parent", "--diff-merges=first-parent", "--root",
+		"--format=commit %H", "--no-show-signature", "--no-notes", "--no-color", "--patch", "--unified=0", "--inter-hunk-context=0", "--histogram",
+		"--no-renames", "--no-prefix", "--no-relative", "--no-ext-diff", "--no-textconv", "--submodule=short")
+	revisions := map[string][]Revision{}
+	var commit, file string
+	for line := range strings.Lines(out) {
+		line = strings.TrimSuffix(line, "\n")
+		if id, ok := strings.CutPrefix(line, "commit "); ok {
+			commit = id
+		} else if twice, ok := strings.CutPrefix(line, "diff --git "); ok {
+			if file = twice[:len(twice)/2]; strings.HasPrefix(file, `"`) {
+				file, _ = strconv.Unquote(file)
 			}
-		case strings.HasPrefix(line, "@@ -"):
-			inHeader = false
-			start, count := 0, 1
-			// The count is left out where it is 1.
-			if _, _ = fmt.Sscanf(line, "@@ -%d,%d", &start, &count); count > 0 {
-				ranges = append(ranges, fmt.Sprintf("-L%d,+%d:%s", start, count, file))
-			}
+			revisions[file] = append(revisions[file], Revision{Commit: commit})
+		} else if strings.HasPrefix(line, "@@ -") {
+			var h Hunk
+			sides := strings.Fields(line)
+			h.OldAt, h.Old = hunkSide(sides[1])
+			h.NewAt, h.New = hunkSide(sides[2])
+			last := &revisions[file][len(revisions[file])-1]
+			last.Hunks = append(last.Hunks, h)
 		}
 	}
-	return ranges
+	return revisions, err
+}
+
+// hunkSide reads "-7,2". A count of one is left out, and a side without lines names the line before it.
+func hunkSide(text string) (at, count int) {
+	count = 1
+	_, _ = fmt.Sscanf(text[1:], "%d,%d", &at, &count)
+	return at - min(count, 1), count
 }
