@@ -44,3 +44,12 @@ func copyIndex(from, to string) error {
 func (r *Repo) Diff(ctx context.Context, from, to *Tree) (string, error) {
 	return r.Run(ctx, "-c", "core.quotePath=false", "diff-tree", "-r", "--patch", "--no-renames", from.ID(), to.ID())
 }
+
+// Discard takes the worktree's files back to the last [Worktree.Capture].
+func (w *Worktree) Discard(ctx context.Context) error {
+	if _, err := w.Run(ctx, whole("clean", "--quiet", "--force", "-d")...); err != nil {
+		return err
+	}
+	_, err := w.Run(ctx, whole("checkout-index", "--all", "--force")...)
+	return err
+}

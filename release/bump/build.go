@@ -1,0 +1,111 @@
+package bump
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/token"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// A failure is one error of the compiler.
+type failure struct {
+	// file is from the repository root, or absolute in another module.
+	file    string
+	line    int
+	message string
+}
+
+// An error's further lines are indented.
+var compilerError = regexp.MustCompile(`(?m)^\t?(\S.*?\.go):(\d+):(?:\d+:)? (.*(?:\n\t.*)*)`)
+
+// compile compiles each module's packages and tests. It links nothing and runs nothing.
+func (b *bench) compile(ctx context.Context) (failures []failure, err error) {
+	for _, m := range b.modules {
+		b.ws.Progressf("building %s", m.Path)
+		cmd := gomod.Command(b.env, filepath.Join(b.dir, m.Dir), b.workFile(m.Dir), "list", "-export", "-test", "-gcflags=-e", "-f", "{{.Name}}", "./...")
+		_, err := cmd.Output(ctx)
+		if err == nil {
+			continue
+		}
+		failed, _ := errors.AsType[*run.Error](err)
+		if !run.Exited(err, 1) || !compilerError.MatchString(failed.Stderr) {
+			return nil, fmt.Errorf("%s could not be built: %w", m.Path, err)
+		}
+		for _, match := range compilerError.FindAllStringSubmatch(failed.Stderr, -1) {
+			f := failure{file: filepath.ToSlash(match[1]), message: match[3]}
+			if f.line, _ = strconv.Atoi(match[2]); !filepath.IsAbs(match[1]) {
+				f.file = path.Join(m.Dir, f.file)
+			}
+			if !slices.Contains(failures, f) {
+				failures = append(failures, f)
+			}
+		}
+	}
+	return failures, nil
+}
+
+// keptRef is neither a branch nor a tag, so that a mere plan may write it.
+func (d *draft) keptRef() string { return "refs/dovetail/bump/" + d.ws.Head.Branch }
+
+// keep saves a change that does not build, and reports each error with its cause.
+func (d *draft) keep(ctx context.Context, failures []failure) error {
+	repo := git.Of(d.ws)
+	sketch, err := repo.Sketch(ctx, d.commit(), d.ws.Now())
+	if err != nil {
+		return err
+	}
+	if _, err := repo.Run(ctx, "update-ref", d.keptRef(), sketch); err != nil {
+		return err
+	}
+	d.Kept = d.keptRef()
+	lines := []string{fmt.Sprintf("the code does not build with %s", d.to)}
+	for _, f := range failures {
+		lines = append(lines, fmt.Sprintf("%s:%d: %s", f.file, f.line, strings.ReplaceAll(f.message, "\t", "    ")))
+		for _, cause := range f.causes(d.Findings) {
+			lines = append(lines, fmt.Sprintf("  upstream: %s: %s", cause.Name(), cause.Detail))
+		}
+	}
+	take := "git cherry-pick --no-commit " + d.Kept
+	switch {
+	case d.ws.Foreign():
+		take = fmt.Sprintf("in a clone of the provider, git switch %s && mage bump -to=%s", d.ws.Head.Branch, d.To)
+	case d.ws.Head.Local == "":
+		take = fmt.Sprintf("git switch %s && git pull && %s", d.ws.Head.Branch, take)
+	}
+	d.Report(plan.Refuse("broken-build", strings.Join(lines, "\n"),
+		fmt.Sprintf("the prepared change is kept in %s: take it, mend these lines and commit\n%s", d.Kept, take)))
+	return nil
+}
+
+// causes returns the findings that touch the failing line, or else those that its message names.
+func (f failure) causes(findings []policy.Finding) []policy.Finding {
+	words := strings.FieldsFunc(f.message, func(r rune) bool { return !token.IsIdentifier("_" + string(r)) })
+	var touching, named []policy.Finding
+	for _, finding := range findings {
+		if finding.Source != policy.GoAPI || finding.Verdict == policy.Feature {
+			continue
+		}
+		name := finding.Subject[strings.LastIndexAny(finding.Subject, "./")+1:]
+		if slices.ContainsFunc(finding.UsedBy, func(use policy.Use) bool { return use.File == f.file && use.Line == f.line }) {
+			touching = append(touching, finding)
+		} else if slices.Contains(words, name) && (token.IsExported(name) || strings.Contains(f.message, "/"+finding.Subject)) {
+			named = append(named, finding)
+		}
+	}
+	if len(touching) > 0 {
+		return touching
+	}
+	return named
+}

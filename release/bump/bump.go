@@ -1,0 +1,192 @@
+// Package bump moves a provider to another version of its upstream, in one commit.
+//
+// [Plan] resolves the version once, and prepares the whole change in a temporary
+// worktree: go.mod and go.sum of each module, imports, go.work, vendor, the CRDs
+// and their copies. It reads the selected version back and compiles the result.
+// Applying the plan only commits that tree, and pushes it where asked. So the
+// user's files change once, or not at all.
+package bump
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/mod/module"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/crdcopy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+	"github.com/dovetail-release/dovetail/release/internal/upstream"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// Options is what the maintainer asked for. The zero value takes upstream's newest release, and pushes nothing.
+type Options struct {
+	// To is a version, a line, a branch or a commit of upstream. Empty means the newest
+	// stable, unretracted version of the major in use, or on a release branch of the line in use.
+	To string
+	// Line bumps that line's branch instead of the head, and pushes it.
+	Line *policy.Line
+	// Force accepts a downgrade, dropped commits and a retracted version.
+	Force bool
+	// Push pushes the head's branch with the commit.
+	Push bool
+	// PullRequest proposes the commit, and moves no branch of the clone.
+	PullRequest bool
+	// Untrusted runs no hook and compiles nothing. [Result.Left] lists what that leaves out.
+	Untrusted bool
+	// Upstream is upstream's repository, where the caller has it open and has synced it since its last tag.
+	Upstream *workspace.Workspace
+}
+
+// A Result is a bump and the plan to make it. The plan has no pending step where the provider has the version already.
+type Result struct {
+	// Module is upstream's path at the new version.
+	Module string `json:"module"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	// NewMajor is upstream's newest release, where that is of a higher major and no version was asked for.
+	NewMajor string `json:"newMajor,omitempty"`
+	// Findings are upstream's between the two versions. Those that touch the provider's lines come first.
+	Findings []policy.Finding `json:"findings"`
+	Moves    []Move           `json:"moves"`
+	// Files lists what the commit changes.
+	Files []string `json:"files"`
+	// Left lists the work that was left out, for a person to do.
+	Left []string `json:"left"`
+	// Kept is the ref that holds the prepared change, where it does not build.
+	Kept string `json:"kept,omitempty"`
+	// Commit is the branch's new tip, once the plan is applied.
+	Commit string `json:"commit,omitempty"`
+	// URL is nil unless the bump is proposed. It points at the pull request's page, which the step that opens it fills in.
+	URL *string `json:"url,omitempty"`
+	plan.Plan
+}
+
+// A draft is a bump while it is being planned.
+type draft struct {
+	*Result
+	options Options
+	// ws looks at the commit that the bump builds on.
+	ws     *workspace.Workspace
+	source *upstream.Source
+	// base holds the head's files, and tree those of the bump.
+	base, tree *git.Tree
+	// modules are those that require upstream, as the head has them.
+	modules  []*gomod.Module
+	from, to module.Version
+	// retractions holds what upstream's repository retracts, by module path.
+	retractions map[string][]policy.Span
+}
+
+// Plan observes the provider and its upstream, and returns the bump with all of
+// its problems. The workspace needs no checkout. Planning changes no branch, tag or file.
+func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, error) {
+	d, err := observe(ctx, ws, o)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.resolve(ctx); err != nil {
+		return nil, err
+	}
+	d.Module, d.From, d.To = d.to.Path, d.from.Version, d.to.Version
+	stages := []func(context.Context) error{d.checkMove, d.gather, d.prepare, d.addSteps}
+	if d.arrived() {
+		stages = stages[len(stages)-1:]
+	}
+	for _, stage := range stages {
+		err := stage(ctx)
+		if refusal, ok := errors.AsType[*plan.Refusal](err); ok {
+			d.Report(refusal.Problems...)
+		} else if err != nil {
+			return nil, err
+		}
+		if d.Refusal() != nil {
+			break
+		}
+	}
+	return d.Result, nil
+}
+
+func observe(ctx context.Context, ws *workspace.Workspace, o Options) (d *draft, err error) {
+	if ws, err = ws.Enter(ctx, o.Line); err != nil {
+		return nil, err
+	}
+	d = &draft{Result: &Result{}, options: o, ws: ws, source: upstream.Of(ws, o.Upstream), retractions: map[string][]policy.Span{}}
+	if d.Problems, err = ws.Ready(ctx); err != nil {
+		return nil, err
+	}
+	if ws.Head.Local == "" && ws.Head.Branch != "" && !d.pushes() && !o.PullRequest {
+		return nil, plan.Usagef("%s is not checked out here, so its bump must be pushed or proposed", ws.Head.Branch)
+	}
+	if d.base, err = git.Of(ws).Tree(ws.Head.Commit); err != nil {
+		return nil, err
+	}
+	pin, err := upstream.Required(d.base, ws.Config)
+	if err != nil {
+		return nil, err
+	}
+	d.from, d.tree = pin.Version, d.base
+	return d, d.findModules()
+}
+
+// prepare makes the change in a worktree of its own, and keeps only the tree.
+func (d *draft) prepare(ctx context.Context) error {
+	worktree, err := git.Of(d.ws).TempWorktree(ctx, d.ws.Head.Commit)
+	if err != nil {
+		return err
+	}
+	defer worktree.Remove(ctx)
+	bench, err := d.newBench(ctx, worktree.Dir)
+	if err != nil {
+		return err
+	}
+	if err := bench.move(ctx); err != nil {
+		return err
+	}
+	if d.tree, err = worktree.Capture(ctx); err != nil {
+		return err
+	}
+	syncErr := d.syncCRDs(ctx, worktree)
+	if d.Files, err = d.base.Changed(ctx, d.tree); err != nil {
+		return errors.Join(syncErr, err)
+	}
+	if err := d.listMoves(); err != nil {
+		return err
+	}
+	if d.options.Untrusted {
+		d.Left = append(d.Left, "check that the code builds: go vet ./...")
+		return syncErr
+	}
+	// A generator fails on code that does not compile. Then the code is the cause to report.
+	if _, hookFailed := errors.AsType[*run.Error](syncErr); syncErr != nil && !hookFailed {
+		return syncErr
+	}
+	failures, err := bench.compile(ctx)
+	if len(failures) == 0 {
+		return errors.Join(syncErr, err)
+	}
+	if syncErr != nil {
+		d.Left = append(d.Left, "sync the CRDs, since a hook failed on the broken code: mage crds:sync")
+	}
+	return d.keep(ctx, failures)
+}
+
+func (d *draft) syncCRDs(ctx context.Context, worktree *git.Worktree) error {
+	outcome, err := crdcopy.Run(ctx, d.ws, d.source, crdcopy.Job{Checkout: worktree.Dir, Tree: d.tree, NoHooks: d.options.Untrusted})
+	if err != nil {
+		// What a hook wrote before it failed must not pass for broken code.
+		return errors.Join(fmt.Errorf("the CRDs of %s: %w", d.to, err), worktree.Discard(ctx))
+	}
+	d.Report(outcome.Warnings...)
+	d.Left = outcome.Left
+	tree, err := worktree.Capture(ctx)
+	if err == nil {
+		d.tree = tree
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package bump
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+
+	"github.com/dovetail-release/dovetail/policy/commits"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/presence"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// unjudged is the rule of a check that could not be made. It neither passes nor stops the bump.
+const unjudged = "not-judged"
+
+// object reports a problem that -force turns into a warning.
+func (d *draft) object(rule, detail, fix string) {
+	problem := plan.Refuse(rule, detail, fix+"; or add -force")
+	if d.options.Force {
+		problem = plan.Warn(rule, detail, "")
+	}
+	d.Report(problem)
+}
+
+// checkMove judges the move before any work is spent on it.
+func (d *draft) checkMove(ctx context.Context) error {
+	d.checkModules()
+	if line := d.ws.Head.Line; line != nil && semver.MajorMinor(d.From) != semver.MajorMinor(d.To) {
+		d.Report(plan.Warn("off-branch", fmt.Sprintf("%s leaves upstream's line %s, and %s takes only patches", d.To, semver.MajorMinor(d.From), d.ws.Head.Branch),
+			"take a patch of the line in use, or waive the finding when you release"))
+	}
+	// A nested module may be on another version than the root, and lose commits of its own.
+	var versions []string
+	for _, m := range d.modules {
+		versions = append(versions, m.Requires(d.from.Path).Version)
+	}
+	semver.Sort(versions)
+	for _, from := range slices.Compact(versions) {
+		if from != d.To {
+			d.checkHistory(ctx, from)
+		}
+	}
+	return ctx.Err()
+}
+
+func (d *draft) checkHistory(ctx context.Context, from string) {
+	lost, err := d.lostCommits(ctx, from)
+	fix := "choose a version that has them"
+	if err != nil {
+		cause, advice, _ := strings.Cut(err.Error(), "\n  fix: ")
+		d.Report(plan.Warn(unjudged, fmt.Sprintf("whether %s drops commits of %s could not be judged\n%s", d.To, from, cause), advice))
+	} else if len(lost) > 0 && module.IsPseudoVersion(from) {
+		fix += d.suggestHolder(ctx, from)
+	}
+	list := ""
+	for i, commit := range lost {
+		if i == mostListed {
+			list += fmt.Sprintf("\nand %d more", len(lost)-i)
+			break
+		}
+		list += "\n" + commit.String()
+	}
+	lower := semver.Compare(d.To, from) < 0
+	switch {
+	case lower && len(lost) > 0:
+		d.object("upstream-downgrade", fmt.Sprintf("%s is lower than %s, and drops these commits:%s", d.To, from, list), fix)
+	case lower && module.IsPseudoVersion(d.To):
+		d.object("upstream-downgrade", fmt.Sprintf("Go ranks %s below %s, however new its commit is: a pseudo-version counts from "+
+			"the last tag that its commit contains, and %[2]s is on another branch", d.To, from),
+			"wait for upstream's next release, and have upstream tag each vX.Y.0 on its main branch")
+	case lower:
+		d.object("upstream-downgrade", fmt.Sprintf("%s is lower than %s", d.To, from), "choose a higher version")
+	case len(lost) > 0:
+		d.object("lost-commits", fmt.Sprintf("%s lacks these commits of %s:%s", d.To, from, list), fix)
+	}
+}
+
+const mostListed = 50
+
+// lostCommits returns the changes of a version that the new one has neither as they are nor as copies, newest first.
+func (d *draft) lostCommits(ctx context.Context, from string) ([]git.Commit, error) {
+	view, err := d.source.Repo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	old, oldErr := d.source.Commit(ctx, from)
+	tip, tipErr := d.source.Commit(ctx, d.To)
+	if err := errors.Join(oldErr, tipErr); err != nil {
+		return nil, err
+	}
+	repo := git.Of(view)
+	left, err := repo.Log(ctx, "--no-merges", old, "^"+tip)
+	if err != nil || len(left) == 0 {
+		return nil, err
+	}
+	if back, err := repo.Contains(ctx, old, tip); back || err != nil {
+		return left, err
+	}
+	files, err := repo.FileChanges(ctx, left)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	left = slices.DeleteFunc(left, func(c git.Commit) bool {
+		return len(commits.Findings([]commits.Commit{{ID: c.ID, Message: c.Message}})) == 0 || !slices.ContainsFunc(files[c.ID], reachesProviders)
+	})
+	for _, commit := range left {
+		ids = append(ids, commit.ID)
+	}
+	proofs, err := presence.New(repo).Find(ctx, tip, ids...)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(left, func(c git.Commit) bool { return proofs[c.ID].Present() }), nil
+}
+
+// reachesProviders is false for the upkeep that each of upstream's branches does for
+// itself. That includes its requirements, since a bump never lowers the provider's.
+func reachesProviders(file git.FileChange) bool {
+	name := path.Base(file.Path)
+	return !strings.HasPrefix(file.Path, ".") && !strings.HasSuffix(name, "_test.go") &&
+		!slices.Contains([]string{".md", ".mod", ".sum"}, path.Ext(name))
+}
+
+// suggestHolder names the lowest release that contains a pseudo-version's commit, if there is one.
+func (d *draft) suggestHolder(ctx context.Context, version string) string {
+	view, _ := d.source.Repo(ctx)
+	tags, _ := d.source.Tags(ctx)
+	commit, _ := d.source.Commit(ctx, version)
+	for _, tag := range tags.Stable() {
+		if semver.Compare(tag.Version.String(), version) > 0 {
+			if holds, _ := git.Of(view).Contains(ctx, tag.Commit, commit); holds {
+				return ", such as -to=" + tag.Version.String()
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package bump
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// findModules lists the modules to bump, each after those whose folders it builds against.
+func (d *draft) findModules() error {
+	ignores := d.ws.Config.Ignores
+	all, err := gomod.Find(d.base, func(string) bool { return false })
+	if err != nil {
+		// An ignored go.mod need not be valid.
+		if all, err = gomod.Find(d.base, ignores); err != nil {
+			return err
+		}
+	}
+	all = slices.DeleteFunc(all, func(m *gomod.Module) bool { return m.Requires(d.from.Path).Path == "" })
+	seen := map[string]bool{}
+	var visit func(*gomod.Module)
+	visit = func(m *gomod.Module) {
+		if seen[m.Dir] {
+			return
+		}
+		seen[m.Dir] = true
+		// An ignored module stops building if one that it takes from a folder moves without it.
+		follows := false
+		for _, other := range all {
+			if slices.Contains(folders(m), other.Dir) {
+				visit(other)
+				follows = follows || slices.Contains(d.modules, other)
+			}
+		}
+		if follows || !ignores(m.Dir) {
+			d.modules = append(d.modules, m)
+		}
+	}
+	for _, m := range all {
+		visit(m)
+	}
+	return nil
+}
+
+// folders returns the folders that replace a module's requirements.
+func folders(m *gomod.Module) (dirs []string) {
+	for _, require := range m.File.Require {
+		if with := m.Replacement(require.Mod); with.Path != "" && with.Version == "" {
+			dirs = append(dirs, with.Path)
+		}
+	}
+	return dirs
+}
+
+// arrived reports whether every module has the version already.
+func (d *draft) arrived() bool {
+	return !slices.ContainsFunc(d.modules, func(m *gomod.Module) bool { return m.Requires(d.to.Path) != d.to })
+}
+
+// checkModules finds what would mask the bump, or make the go command work outside the worktree.
+func (d *draft) checkModules() {
+	for _, m := range d.modules {
+		name := path.Join(m.Dir, "go.mod")
+		if with := m.Replacement(d.to); with.Path != "" {
+			d.Report(plan.Refuse("replaced-upstream", fmt.Sprintf("%s replaces %s with %s, so a bump would not change what is built", name, d.to.Path, with),
+				"remove that replace and commit; or move it yourself, and run mage crds:sync"))
+		} else if with := m.Replacement(m.Requires(d.from.Path)); with.Path != "" {
+			d.Report(plan.Warn("replaced-upstream", fmt.Sprintf("%s builds %s today, and that replace does not cover %s", name, with, d.To),
+				"check that upstream has what you needed from it, and remove the replace"))
+		}
+		for _, dir := range folders(m) {
+			if !fs.ValidPath(dir) && !filepath.IsAbs(dir) {
+				d.Report(outside(fmt.Sprintf("%s takes a module from %s", name, dir)))
+			}
+		}
+		d.checkLinks(m.Dir, "go.sum", "vendor")
+	}
+	d.checkLinks(".", "go.work", "go.work.sum", "vendor")
+}
+
+func (d *draft) checkLinks(dir string, names ...string) {
+	for _, name := range names {
+		problem := outside(path.Join(dir, name) + " links to another file")
+		if _, err := d.base.Stat(path.Join(dir, name)); errors.Is(err, git.ErrLinkOutside) && !slices.Contains(d.Problems, problem) {
+			d.Report(problem)
+		}
+	}
+}
+
+func outside(what string) plan.Problem {
+	return plan.Refuse("outside-repository", what+", which is outside the repository", "commit a state that builds from a fresh clone")
+}

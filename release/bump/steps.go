@@ -1,0 +1,211 @@
+package bump
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/internal/forge"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/markdown"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+func (d *draft) pushes() bool { return d.options.Push || d.options.Line != nil }
+
+// title claims no more than a fix. The release judges the move by go.mod and the CRDs.
+func (d *draft) title() string { return fmt.Sprintf("chore: bump %s to %s", d.Module, d.To) }
+
+func (d *draft) commit() git.Draft {
+	lines := []string{d.title(), "", fmt.Sprintf("Upstream moves from %s to %s.", d.From, d.To)}
+	if d.from == d.to {
+		lines[2] = "Nested modules follow the root to " + d.To + "."
+	}
+	if moves := d.notableMoves(); len(moves) > 0 {
+		lines = slices.Concat(lines, []string{""}, moves)
+	}
+	return git.Draft{Parent: d.ws.Head.Commit, Tree: d.tree.ID(), Message: strings.Join(lines, "\n") + "\n"}
+}
+
+func (d *draft) notableMoves() (lines []string) {
+	for _, move := range d.Moves {
+		if move.Notable {
+			lines = append(lines, fmt.Sprintf("%s: %s %s", move.File, move.Name, move.Change()))
+		}
+	}
+	return lines
+}
+
+func (d *draft) addSteps(ctx context.Context) error {
+	switch {
+	case d.Refusal() != nil:
+		return nil
+	case d.options.PullRequest:
+		return d.propose(ctx)
+	}
+	tip := d.ws.Head.Commit
+	if len(d.Files) > 0 {
+		d.Add(plan.Do(fmt.Sprintf("commit %q on %s", d.title(), d.ws.Head.Branch), func(ctx context.Context) (err error) {
+			if tip, err = git.Of(d.ws).CommitDraft(ctx, d.commit()); err != nil || d.pushes() {
+				return err
+			}
+			return d.follow(ctx, tip)
+		}).With(summary(d.Files)...))
+	}
+	if !d.pushes() {
+		return nil
+	}
+	remote, err := d.ws.Remote(ctx)
+	if err != nil {
+		return err
+	}
+	unpushed, err := d.unpushed(ctx, d.ws.Head.Branch)
+	if err != nil || len(d.Files)+len(unpushed) == 0 {
+		return err
+	}
+	step := plan.Do(fmt.Sprintf("push %s to %s", d.ws.Head.Branch, remote), func(ctx context.Context) error { return d.push(ctx, remote.Name, tip) })
+	if d.ws.Branch(d.ws.Head.Branch).Commit == "" {
+		step = step.With("a new branch, from " + git.Short(d.ws.Head.Commit))
+	}
+	d.Add(step.With(unpushed...))
+	return nil
+}
+
+// unpushed lists the user's own commits that would travel with the bump to a branch of the remote.
+func (d *draft) unpushed(ctx context.Context, branch string) (lines []string, err error) {
+	pushed := cmp.Or(d.ws.Branch(branch).Commit, d.ws.Main().Commit)
+	if d.ws.Head.Local == "" || pushed == "" {
+		return nil, nil
+	}
+	log, err := git.Of(d.ws).Log(ctx, "--reverse", d.ws.Head.Commit, "^"+pushed)
+	for _, commit := range log {
+		lines = append(lines, "unpushed: "+commit.String())
+	}
+	return lines, err
+}
+
+// summary lists files, with one line for a vendor folder and one for the Go files.
+func summary(files []string) (lines []string) {
+	var groups []string
+	counts := map[string]int{}
+	for _, name := range files {
+		group := name
+		if dir, _, vendored := strings.Cut("/"+name, "/vendor/"); vendored {
+			group = path.Join("."+dir, "vendor") + "/"
+		} else if path.Ext(name) == ".go" {
+			group = "*.go"
+		}
+		if counts[group]++; counts[group] == 1 {
+			groups, lines = append(groups, group), append(lines, name)
+		} else {
+			lines[slices.Index(groups, group)] = fmt.Sprintf("%s (%d files)", group, counts[group])
+		}
+	}
+	return lines
+}
+
+func (d *draft) push(ctx context.Context, remote, tip string) error {
+	branch := d.ws.Head.Branch
+	err := git.Of(d.ws).Push(ctx, remote, git.Update{Ref: "refs/heads/" + branch, ID: tip})
+	switch rejected, ok := errors.AsType[*git.RejectedError](err); {
+	case ok && rejected.Moved:
+		return plan.Refused(plan.Refuse("behind-remote", fmt.Sprintf("someone else pushed to %s first, so nothing of this bump was kept", branch),
+			"run the same command again"))
+	case ok:
+		return fmt.Errorf("%w\nnothing was committed\n  fix: get the right to push to %s, or for a protected branch add -pr", err, branch)
+	case err != nil:
+		return fmt.Errorf("%w\n  fix: run the same command again, which finds out whether the push arrived", err)
+	}
+	d.Commit = tip
+	return d.follow(context.WithoutCancel(ctx), tip)
+}
+
+// follow moves the clone's branch to the bump, and forgets an earlier attempt that did not build.
+func (d *draft) follow(ctx context.Context, tip string) error {
+	repo, local := git.Of(d.ws), d.ws.Head.Local
+	if err := repo.FastForward(ctx, cmp.Or(local, d.ws.Head.Branch), tip); err != nil {
+		return fmt.Errorf("your branch could not take the commit %s: %w\n  fix: git stash --include-untracked, then git merge %[1]s", git.Short(tip), err)
+	}
+	if !d.pushes() {
+		if now, err := repo.Resolve(ctx, "refs/heads/"+local); now != tip {
+			return errors.Join(err, fmt.Errorf("%s moved while the bump was being prepared\n  fix: run the same command again", local))
+		}
+	}
+	d.Commit = tip
+	_, err := repo.Run(ctx, "update-ref", "-d", d.keptRef())
+	return err
+}
+
+func (d *draft) propose(ctx context.Context) error {
+	base := d.ws.Head.Branch
+	if d.ws.Head.Line == nil && d.ws.Branch(base).Commit == "" {
+		base = d.ws.Main().Name
+	}
+	unpushed, err := d.unpushed(ctx, base)
+	if err != nil || len(d.Files)+len(unpushed) == 0 {
+		return err
+	}
+	if len(d.Files) == 0 {
+		d.Report(plan.Warn("unpushed-commits", fmt.Sprintf("%s has %s already, so there is no bump to propose\n%s", d.ws.Head.Local, d.To, strings.Join(unpushed, "\n")),
+			"push your commits and open their pull request yourself"))
+		return nil
+	}
+	body, err := d.describe()
+	if err != nil {
+		return err
+	}
+	proposed, err := forge.Propose(ctx, d.ws, forge.Proposal{
+		Base: base, Branch: "dovetail/bump-" + base, Title: d.title(), Body: body, Tree: d.tree.ID(),
+		Commit: func(ctx context.Context) (string, error) { return git.Of(d.ws).CommitDraft(ctx, d.commit()) },
+	})
+	if err != nil {
+		return err
+	}
+	d.Report(proposed.Problems...)
+	if len(proposed.Steps) > 0 {
+		proposed.Steps[0] = proposed.Steps[0].With(slices.Concat(summary(d.Files), unpushed)...)
+	}
+	d.Add(proposed.Steps...)
+	d.URL = &proposed.URL
+	return nil
+}
+
+// describe returns the pull request's text.
+func (d *draft) describe() (string, error) {
+	parts := []string{fmt.Sprintf("Takes %s from %s to %s.", markdown.Code(d.Module), markdown.Text(d.From), markdown.Text(d.To))}
+	section := func(title, bullet string, items []string, quote func(string) string) {
+		for i, item := range items {
+			items[i] = bullet + quote(item)
+		}
+		if len(items) > 0 {
+			parts = append(parts, "## "+title, strings.Join(items, "\n"))
+		}
+	}
+	var warnings, touched []string
+	for _, problem := range d.Problems {
+		// The state of the author's own checkout is no concern of the reviewers.
+		if problem.Rule != "dirty-tree" {
+			warnings = append(warnings, problem.Rule+": "+problem.Detail)
+		}
+	}
+	for _, f := range d.Findings {
+		for _, use := range f.UsedBy {
+			touched = append(touched, fmt.Sprintf("%s:%d: %s", use.File, use.Line, f.Name()))
+		}
+	}
+	section("Left to do", "- [ ] ", slices.Clone(d.Left), markdown.Text)
+	section("Warnings", "- ", warnings, markdown.Text)
+	section("Lines that upstream's changes touch", "- ", touched, markdown.Code)
+	section("Also moves", "- ", d.notableMoves(), markdown.Code)
+	if len(d.Findings) == 0 {
+		return strings.Join(parts, "\n\n") + "\n", nil
+	}
+	head := d.ws.Head.Commit
+	notes, err := changes.Notes(d.ws, &changes.Report{Findings: d.Findings, Range: changes.Range{From: head, To: head}})
+	return strings.Join(append(parts, "# Upstream's changes", notes), "\n\n"), err
+}
