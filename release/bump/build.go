@@ -94,7 +94,7 @@ func (f failure) causes(findings []policy.Finding) []policy.Finding {
 	words := strings.FieldsFunc(f.message, func(r rune) bool { return !token.IsIdentifier("_" + string(r)) })
 	var touching, named []policy.Finding
 	for _, finding := range findings {
-		if finding.Source != policy.GoAPI || finding.Verdict == policy.Feature {
+		if !mayBreakCode(finding) {
 			continue
 		}
 		name := finding.Subject[strings.LastIndexAny(finding.Subject, "./")+1:]

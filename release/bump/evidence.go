@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,8 +39,18 @@ func (d *draft) gather(ctx context.Context) error {
 		defer view.Close()
 	}
 	d.Findings = d.findings(ctx, view, span)
+	if slices.ContainsFunc(d.Findings, mayBreakCode) {
+		d.ws.Progressf("finding the lines that upstream's changes touch")
+		if err := changes.Uses(ctx, view, span, d.Findings, d.ws, path.Base(gomod.Unversioned(d.modules[0].Path))); err != nil {
+			d.missing("all of the lines that upstream's changes touch", err)
+		}
+	}
 	slices.SortStableFunc(d.Findings, func(a, b policy.Finding) int { return min(len(b.UsedBy), 1) - min(len(a.UsedBy), 1) })
 	return ctx.Err()
+}
+
+func mayBreakCode(f policy.Finding) bool {
+	return f.Source == policy.GoAPI && f.Verdict != policy.Feature
 }
 
 func (d *draft) findings(ctx context.Context, view *workspace.Workspace, span changes.Range) []policy.Finding {
