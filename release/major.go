@@ -36,7 +36,7 @@ func (d *draft) checkMajor(context.Context) error {
 // moveModule gives a major from v2 on its own module path, and builds the result.
 func (d *draft) moveModule(ctx context.Context) error {
 	from, to := d.module.Path, gomod.PathFor(d.module.Path, d.Version.Line().Major)
-	if from == to || d.Version.Line().Major < d.module.Major() {
+	if from == to || d.Version.Line().Major <= max(d.module.Major(), d.Base.Version.Line().Major) {
 		return nil
 	}
 	modules, err := gomod.Find(d.tree, func(string) bool { return false })

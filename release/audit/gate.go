@@ -1,4 +1,3 @@
-// Package audit holds the release rules.
 package audit
 
 import (
@@ -20,7 +19,27 @@ type Proposal struct {
 }
 
 // Gate returns the problems of tagging the workspace's head, with the config's severities and waivers applied.
-func Gate(_ context.Context, _ *workspace.Workspace, p Proposal) ([]plan.Problem, error) {
-	// TODO: run the rules.
-	return p.Objections, nil
+func Gate(ctx context.Context, ws *workspace.Workspace, p Proposal) ([]plan.Problem, error) {
+	a := newAuditor(ws)
+	s, err := a.subject(ws.Head.Commit, p.Module, p.Version)
+	if err != nil {
+		return nil, err
+	}
+	s.stage, s.base, s.ref = proposed, p.Base, s.module.TagPrefix()+p.Version.String()
+	for _, objection := range p.Objections {
+		a.record(s, objection)
+	}
+	for _, r := range a.rules() {
+		if a.excuse(r) == "" {
+			if err := a.run(ctx, r, s); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, waived := range a.Waived {
+		waived.Severity = plan.Warning
+		a.Problems = append(a.Problems, waived)
+	}
+	return a.Problems, nil
 }
+

@@ -2,6 +2,8 @@ package changes
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,12 +66,11 @@ func (c *comparison) counted(ctx context.Context) (func(id string) bool, error) 
 func (c *comparison) ownPaths() []string {
 	paths := []string{":(literal)" + c.dir}
 	for _, prefix := range c.ws.TagPrefixes() {
-		dir := strings.TrimSuffix(prefix, "/")
-		if c.dir != "." && !strings.HasPrefix(dir, c.dir+"/") {
-			continue
-		}
-		if _, err := gomod.Read(c.new.tree, dir); err == nil {
-			paths = append(paths, ":(exclude,literal)"+dir)
+		major := c.ws.Tags(prefix).Highest().Version.Line().Major
+		for _, dir := range []string{path.Clean(prefix), fmt.Sprintf("%sv%d", prefix, major)} {
+			if _, err := gomod.Read(c.new.tree, dir); err == nil && (c.dir == "." || strings.HasPrefix(dir, c.dir+"/")) {
+				paths = append(paths, ":(exclude,literal)"+dir)
+			}
 		}
 	}
 	return paths

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
@@ -42,9 +44,55 @@ func (ws *Workspace) OpenOther(ctx context.Context, repository string) (*Workspa
 	return other.OnMain()
 }
 
+// OpenProvider is like [Workspace.OpenOther], for a repository that is built on
+// this one. In every view of it, upstream is this repository's root module
+// unless its own config names one, so that a provider needs no config.
+func (ws *Workspace) OpenProvider(ctx context.Context, repository string) (*Workspace, error) {
+	files, err := ws.Files()
+	if err != nil {
+		return nil, err
+	}
+	own, err := gomod.Need(files, ".")
+	if err != nil {
+		return nil, err
+	}
+	provider, err := ws.OpenOther(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	provider.upstream = config.Upstream{Module: own.Path, Repo: ws.Dir()}
+	if url, err := git.Of(ws).Run(ctx, "remote", "get-url", "--", ws.remote); err == nil && (filepath.IsAbs(url) || strings.Contains(url, ":")) {
+		provider.upstream.Repo = url
+	}
+	return provider.OnMain()
+}
+
 func (ws *Workspace) cached() bool {
 	_, err := os.Stat(filepath.Join(git.Of(ws).CommonDir, cacheMark))
 	return err == nil
+}
+
+// OpenProvider is like [Workspace.OpenOther], for a repository that is built on
+// this one. In every view of it, upstream is this repository's root module
+// unless its own config names one, so that a provider needs no config.
+func (ws *Workspace) OpenProvider(ctx context.Context, repository string) (*Workspace, error) {
+	files, err := ws.Files()
+	if err != nil {
+		return nil, err
+	}
+	own, err := gomod.Need(files, ".")
+	if err != nil {
+		return nil, err
+	}
+	provider, err := ws.OpenOther(ctx, repository)
+	if err != nil {
+		return nil, err
+	}
+	provider.upstream = config.Upstream{Module: own.Path, Repo: ws.Dir()}
+	if url, err := git.Of(ws).Run(ctx, "remote", "get-url", "--", ws.remote); err == nil && (filepath.IsAbs(url) || strings.Contains(url, ":")) {
+		provider.upstream.Repo = url
+	}
+	return provider.OnMain()
 }
 
 func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string, error) {

@@ -88,5 +88,10 @@ func (ws *Workspace) view(head Head, label string) (*Workspace, error) {
 	if view.Config, err = ws.orMains(own); err == nil && head.Line != nil {
 		view.Config, err = view.Config.ForLine(*head.Line)
 	}
+	if err == nil && ws.upstream.Module != "" {
+		c := *view.Config
+		c.Upstream.Module, c.Upstream.Repo = cmp.Or(c.Upstream.Module, ws.upstream.Module), ws.upstream.Repo
+		view.Config = &c
+	}
 	return &view, err
 }

@@ -65,6 +65,8 @@ type shared struct {
 	remote string
 	// pinned is the config that DOVETAIL_CONFIG names, which holds for every branch.
 	pinned *config.Config
+	// upstream is the repository through which a provider was opened.
+	upstream config.Upstream
 
 	mu     sync.Mutex
 	refs   *refs

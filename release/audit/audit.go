@@ -1,0 +1,183 @@
+// Package audit holds the release rules.
+//
+// One implementation judges past tags and HEAD, through [Run], and a release
+// that is about to be tagged, through [Gate]. It reads git objects only, and
+// does the work of just the rules that are asked for. A rule that applies but
+// cannot be judged is a problem, and does not pass.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// Options says what to audit. The zero value runs every rule on the workspace's head.
+type Options struct {
+	// Tags selects past stable tags by their names, as [path.Match] does.
+	Tags  string
+	Rules []string
+	// Found, if set, gets each rule's problems as soon as they are known. The quick rules come first.
+	Found func([]plan.Problem)
+}
+
+// A Result is what an audit found.
+type Result struct {
+	// Refs lists what was audited, and Rules the rules that ran.
+	Refs     []string       `json:"refs"`
+	Rules    []string       `json:"rules"`
+	Problems []plan.Problem `json:"problems"`
+	// Waived holds the problems that a waiver excuses.
+	Waived []plan.Problem `json:"waived"`
+	NotRun []NotRun       `json:"notRun"`
+}
+
+// NotRun names a rule that was left out, and why.
+type NotRun struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+// Run audits the head, or past tags.
+func Run(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, error) {
+	if err := ws.NeedHistory(); err != nil {
+		return nil, err
+	}
+	a := newAuditor(ws)
+	rules, err := a.choose(o.Rules)
+	if err != nil {
+		return nil, err
+	}
+	subjects, err := a.subjects(ctx, o.Tags)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range subjects {
+		a.Refs = append(a.Refs, s.ref)
+	}
+	for _, r := range rules {
+		before := len(a.Problems)
+		if err := a.runOnAll(ctx, r, subjects, len(o.Rules) > 0); err != nil {
+			return nil, err
+		}
+		if o.Found != nil {
+			o.Found(a.Problems[before:])
+		}
+	}
+	return &a.Result, nil
+}
+
+func (a *auditor) runOnAll(ctx context.Context, r rule, subjects []*subject, askedFor bool) error {
+	if reason := a.excuse(r); reason != "" {
+		a.NotRun = append(a.NotRun, NotRun{r.name, reason})
+		if askedFor && a.ws.Config.Rules[r.name] != "off" {
+			a.Problems = append(a.Problems, plan.Refuse(r.name, "could not be judged: "+reason, "set upstream, or leave the rule out"))
+		}
+		return nil
+	}
+	a.Rules = append(a.Rules, r.name)
+	for _, s := range subjects {
+		a.ws.Progressf("auditing %s for %s", s.ref, r.name)
+		if err := a.run(ctx, r, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type rule struct {
+	name          string
+	needsUpstream bool
+	check         func(context.Context, *subject) ([]plan.Problem, error)
+}
+
+// rules lists the rules, the quick ones first.
+func (a *auditor) rules() []rule {
+	return []rule{
+		{"lost-commits", false, a.lostCommits},
+		{"empty-release", false, a.emptyRelease},
+		{"off-branch", false, a.offBranch},
+		{"module-path", false, modulePath},
+		{"burnt-version", false, a.burntVersion},
+		{"upstream-downgrade", true, a.upstreamDowngrade},
+		{"pseudo-version", true, a.pseudoVersion},
+		{"replaced-upstream", true, a.replacedUpstream},
+		{"nested-skew", true, a.nestedSkew},
+		{"retracted-upstream", true, a.retractedUpstream},
+		{"chart-version", false, a.chartVersion},
+		{"module-zip", false, a.moduleZip},
+		{"kubernetes-window", false, a.kubernetesWindow},
+		{"crd-drift", true, a.crdDrift},
+		{"breaking-change", false, a.breakingChange},
+	}
+}
+
+func (a *auditor) choose(asked []string) ([]rule, error) {
+	rules := a.rules()
+	var names []string
+	for _, r := range rules {
+		names = append(names, r.name)
+	}
+	for _, name := range asked {
+		if !slices.Contains(names, name) {
+			return nil, plan.Usagef("unknown rule %q: use %s", name, strings.Join(names, ", "))
+		}
+	}
+	return slices.DeleteFunc(rules, func(r rule) bool { return len(asked) > 0 && !slices.Contains(asked, r.name) }), nil
+}
+
+// excuse says why a rule is not run, or returns "".
+func (a *auditor) excuse(r rule) string {
+	switch {
+	case a.ws.Config.Rules[r.name] == "off":
+		return "the config turns it off"
+	case r.needsUpstream && a.ws.Config.Upstream.Module == "":
+		return "the config names no upstream; in a provider, add upstream: {module: MODULE-PATH} to " + config.FileName
+	}
+	return ""
+}
+
+// run fails only where the audit is cancelled.
+func (a *auditor) run(ctx context.Context, r rule, s *subject) error {
+	problems, err := r.check(ctx, s)
+	if err != nil {
+		detail, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
+		problems = append(problems, plan.Refuse(r.name, s.ref+" could not be judged: "+detail,
+			cmp.Or(fix, fmt.Sprintf("remove the cause, or set rules: {%s: warning} in %s", r.name, config.FileName))))
+	}
+	for _, problem := range problems {
+		problem.Rule = r.name
+		if s.stage == past && s.base.Name == "" && len(a.ws.Config.Waivers) > 0 {
+			s.base, _ = a.ws.Previous(ctx, s.tags, s.tags.Find(s.version))
+		}
+		a.record(s, problem)
+	}
+	return ctx.Err()
+}
+
+// record applies the config's severity and waivers. A waiver must name the rule, since one for a finding may share its subject.
+func (a *auditor) record(s *subject, problem plan.Problem) {
+	problem.Ref = s.ref
+	switch a.ws.Config.Rules[problem.Rule] {
+	case "off":
+		return
+	case "warning":
+		problem.Severity = plan.Warning
+	}
+	for _, w := range a.ws.Config.Waivers {
+		if w.Rule != "" && policy.Waiver(w).Covers(policy.Finding{Rule: problem.Rule, Subject: problem.Subject}, s.base.Version) {
+			problem.Detail, problem.Fix = problem.Detail+"\nwaived: "+w.Reason, ""
+			a.Waived = append(a.Waived, problem)
+			return
+		}
+	}
+	a.Problems = append(a.Problems, problem)
+}
+

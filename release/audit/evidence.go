@@ -1,0 +1,52 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// breakingChange puts the subject's version to the same decision that chooses a proposal's.
+func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Problem, error) {
+	if s.stage == proposed || s.module == nil {
+		return nil, nil
+	}
+	view, err := a.view(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if s.stage == untagged {
+		report, err := changes.Find(ctx, view, changes.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return report.Objections(), nil
+	}
+	report, err := changes.Find(ctx, view, changes.Options{To: s.ref, Module: s.module.Dir})
+	if err != nil {
+		return nil, err
+	}
+	request := policy.Request{Version: s.version}
+	if request.Reason, err = tagging.Reason(a.ws, s.tags.Named(s.ref)); err != nil {
+		return nil, err
+	}
+	s.base = report.Base
+	situation := policy.Situation{Base: s.base.Version, Line: new(s.version.Line()), BreakingIsMinor: view.Config.Breaking == "minor"}
+	findings := a.ws.Config.Waive(report.Findings, s.base.Version)
+	report.Decision = policy.Decide(findings, situation, request)
+	problems := report.Objections()
+	for i, problem := range problems {
+		problems[i].Detail = s.ref + ": " + strings.TrimPrefix(problem.Detail, s.ref+" ")
+		problems[i].Fix = fmt.Sprintf("see mage changes -to=%s; tell providers, or mage retract %s", s.ref, s.version)
+	}
+	return problems, nil
+}
+
+func (a *auditor) chartVersion(context.Context, *subject) ([]plan.Problem, error)     { return nil, nil } // TODO
+func (a *auditor) kubernetesWindow(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO
+func (a *auditor) crdDrift(context.Context, *subject) ([]plan.Problem, error)         { return nil, nil } // TODO

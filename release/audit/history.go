@@ -1,0 +1,107 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// contains answers from one graph where many tags are audited.
+func (a *auditor) contains(ctx context.Context, s *subject, tip, commit string) (contained bool, err error) {
+	if len(a.Refs) < 2 || s.stage != past {
+		return a.repo.Contains(ctx, tip, commit)
+	}
+	if a.graph == nil {
+		tips := []string{a.ws.Main().Commit}
+		for _, branch := range a.ws.ReleaseBranches() {
+			tips = append(tips, branch.Commit)
+		}
+		for _, tags := range a.tags {
+			for _, tag := range tags {
+				tips = append(tips, tag.Commit)
+			}
+		}
+		if a.graph, err = a.repo.Graph(ctx, slices.DeleteFunc(tips, func(id string) bool { return id == "" })); err != nil {
+			a.graph = nil
+			return false, err
+		}
+	}
+	return a.graph.Contains(tip, commit), nil
+}
+
+func (a *auditor) lostCommits(ctx context.Context, s *subject) ([]plan.Problem, error) {
+	if s.previous.Name == "" {
+		return nil, nil
+	}
+	if whole, err := a.contains(ctx, s, s.commit, s.previous.Commit); whole || err != nil {
+		return nil, err
+	}
+	commits, err := a.repo.Log(ctx, "--no-merges", "--reverse", s.previous.Commit, "^"+s.commit)
+	if err != nil {
+		return nil, err
+	}
+	lost, err := a.absent(ctx, s, commits)
+	if err != nil {
+		return nil, err
+	}
+	if len(lost) == 0 {
+		return []plan.Problem{plan.Warn("", fmt.Sprintf("%s does not descend from %s, but has equivalents of its commits", s.ref, s.previous.Name),
+			"tag each release on its line's branch, after the pull request is merged")}, nil
+	}
+	var ids, lines []string
+	for _, commit := range lost {
+		ids, lines = append(ids, git.Short(commit.ID)), append(lines, commit.String())
+	}
+	return []plan.Problem{plan.Refuse("", fmt.Sprintf("%s lacks changes that %s had:\n%s", s.ref, s.previous.Name, strings.Join(lines, "\n")),
+		fmt.Sprintf("mage backport %s -to=%s", strings.Join(ids, ","), s.version.Line()))}, nil
+}
+
+func (a *auditor) absent(ctx context.Context, s *subject, commits []git.Commit) ([]git.Commit, error) {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = commit.ID
+	}
+	proofs, err := a.presence.Find(ctx, s.commit, ids...)
+	return slices.DeleteFunc(commits, func(c git.Commit) bool { return proofs[c.ID].Present() }), err
+}
+
+func (a *auditor) emptyRelease(ctx context.Context, s *subject) ([]plan.Problem, error) {
+	if s.previous.Name == "" || s.stage == untagged {
+		return nil, nil
+	}
+	if empty, err := a.contains(ctx, s, s.previous.Commit, s.commit); !empty {
+		return nil, err
+	}
+	return []plan.Problem{plan.Refuse("", fmt.Sprintf("%s has no commit since %s", s.ref, s.previous.Name),
+		fmt.Sprintf("bring the intended fix to the line with mage backport COMMIT -to=%s, then release", s.version.Line()))}, nil
+}
+
+// offBranch judges past tags. A proposal's branch is judged when its version is chosen.
+func (a *auditor) offBranch(ctx context.Context, s *subject) ([]plan.Problem, error) {
+	if s.stage != past {
+		return nil, nil
+	}
+	own, main := a.ws.LineBranch(s.version.Line()), a.ws.Main()
+	tips := []string{own.Commit, main.Commit}
+	if strings.Contains(s.ref, "/") {
+		// A nested module's lines have no branches of their own.
+		for _, branch := range a.ws.ReleaseBranches() {
+			tips = append(tips, branch.Commit)
+		}
+	}
+	for _, tip := range slices.DeleteFunc(tips, func(id string) bool { return id == "" }) {
+		if held, err := a.contains(ctx, s, tip, s.commit); held || err != nil {
+			return nil, err
+		}
+	}
+	if own.Commit == "" {
+		return []plan.Problem{plan.Warn("", fmt.Sprintf("%s is not on %s, and its line has no branch", s.ref, main.Name),
+			fmt.Sprintf("mage backport creates %s from the line's highest tag when the next fix comes", own.Name))}, nil
+	}
+	return []plan.Problem{plan.Refuse("", fmt.Sprintf("%s is on neither %s nor %s", s.ref, main.Name, own.Name),
+		fmt.Sprintf("git switch %s && git merge %s", own.Name, s.ref))}, nil
+}

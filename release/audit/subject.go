@@ -1,0 +1,183 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
+	"github.com/dovetail-release/dovetail/release/internal/presence"
+	"github.com/dovetail-release/dovetail/release/internal/upstream"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// An auditor keeps what the tags of one audit share, so that each costs only what is new in it.
+type auditor struct {
+	Result
+	ws       *workspace.Workspace
+	repo     *git.Repo
+	presence *presence.Index
+	retractions *upstream.Retractions
+
+	graph *git.Graph
+	// tags is by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
+	tags        map[string]workspace.Tags
+	modules     map[string]*gomod.Module
+	nested      map[string][]string
+	sizes       map[string]int64
+}
+
+func newAuditor(ws *workspace.Workspace) *auditor {
+	return &auditor{
+		ws: ws, repo: git.Of(ws), presence: presence.New(git.Of(ws)), retractions: upstream.Of(ws, nil).Retractions(),
+		tags: map[string]workspace.Tags{}, modules: map[string]*gomod.Module{}, nested: map[string][]string{},
+		sizes: map[string]int64{},
+	}
+}
+
+type stage int
+
+const (
+	past     stage = iota // a tag
+	proposed              // a commit that is about to be tagged
+	untagged              // a head that no release has been planned for
+)
+
+// A subject is one commit of one module, judged as a release.
+type subject struct {
+	stage       stage
+	ref, commit string
+	tree        *git.Tree
+	// module is nil where the commit has no readable go.mod, and unread says why.
+	module *gomod.Module
+	unread error
+	// version is that of the base for an untagged head, whose files still hold it.
+	version policy.Version
+	// tags holds the module's stable tags, and previous is the line's release before this one.
+	tags           workspace.Tags
+	previous, base workspace.Tag
+}
+
+func (a *auditor) subject(commit, dir string, version policy.Version) (s *subject, err error) {
+	s = &subject{commit: commit, version: version}
+	if s.tree, err = a.repo.Tree(commit); err != nil {
+		return nil, err
+	}
+	prefix := (&gomod.Module{Dir: dir}).TagPrefix()
+	if s.module, s.unread = a.module(s.tree, dir); s.unread == nil {
+		prefix = s.module.TagPrefix()
+	}
+	if _, read := a.tags[prefix]; !read {
+		a.tags[prefix] = a.ws.Tags(prefix).Stable()
+	}
+	s.tags = a.tags[prefix]
+	at, _ := slices.BinarySearchFunc(s.tags, version.Final(), func(tag workspace.Tag, v policy.Version) int { return tag.Version.Compare(v) })
+	if at > 0 && s.tags[at-1].Version.Line() == version.Line() {
+		s.previous = s.tags[at-1]
+	}
+	return s, nil
+}
+
+func (a *auditor) module(tree *git.Tree, dir string) (*gomod.Module, error) {
+	blob, err := tree.ObjectID(path.Join(dir, "go.mod"))
+	if m := a.modules[dir+blob]; m != nil || err != nil {
+		return m, err
+	}
+	m, err := gomod.Read(tree, dir)
+	a.modules[dir+blob] = m
+	return m, err
+}
+
+func (a *auditor) moduleAt(commit, dir string) (*gomod.Module, error) {
+	tree, err := a.repo.Tree(commit)
+	if err != nil {
+		return nil, err
+	}
+	return a.module(tree, dir)
+}
+
+func (a *auditor) subjects(ctx context.Context, glob string) ([]*subject, error) {
+	all := a.ws.Tags("")
+	tags := all.Stable().Where(func(tag workspace.Tag) bool { return tag.Commit == a.ws.Head.Commit })
+	if glob == "" && len(tags) == 0 {
+		head, err := a.head(ctx)
+		return []*subject{head}, err
+	}
+	if glob != "" {
+		for _, prefix := range a.ws.TagPrefixes() {
+			all = append(all, a.ws.Tags(prefix)...)
+		}
+		var err error
+		if tags, err = matches(glob, all); err != nil {
+			return nil, err
+		}
+	}
+	if len(tags) == 0 {
+		return nil, fmt.Errorf("no stable tag matches %q\n  fix: quote the pattern, as in -tags='v1.*', or run git fetch --tags", glob)
+	}
+	subjects := make([]*subject, len(tags))
+	for i, tag := range tags {
+		// A module may live in a subdirectory that is named after its major.
+		dir := path.Dir(tag.Name)
+		s, err := a.subject(tag.Commit, path.Join(dir, fmt.Sprintf("v%d", tag.Version.Line().Major)), tag.Version)
+		if err == nil && (s.module == nil || s.module.Major() < 2) {
+			s, err = a.subject(tag.Commit, dir, tag.Version)
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.ref, subjects[i] = tag.Name, s
+	}
+	return subjects, nil
+}
+
+func (a *auditor) head(ctx context.Context) (*subject, error) {
+	head := a.ws.Head
+	base, err := a.ws.Base(ctx, a.ws.Tags(""), head.Commit, head.Line)
+	if err != nil {
+		return nil, err
+	}
+	s, err := a.subject(head.Commit, ".", base.Version)
+	if err != nil {
+		return nil, err
+	}
+	s.stage, s.ref, s.base, s.previous = untagged, cmp.Or(head.Branch, "HEAD"), base, workspace.Tag{}
+	if head.Line != nil && *head.Line == base.Version.Line() {
+		s.previous = base
+	}
+	return s, nil
+}
+
+// view returns the subject's commit under the config that it was released with, or today's where it had none.
+func (a *auditor) view(ctx context.Context, s *subject) (*workspace.Workspace, error) {
+	view := a.ws.On(s.commit)
+	if s.stage != past {
+		return view, nil
+	}
+	line := s.version.Line()
+	_, err := fs.Stat(s.tree, config.FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		view.Head = workspace.Head{Commit: s.commit, Line: &line}
+		view.Config, err = view.Config.ForLine(line)
+		return view, err
+	}
+	return a.ws.At(ctx, s.ref, &line)
+}
+
+func matches(glob string, tags workspace.Tags) (workspace.Tags, error) {
+	if _, err := path.Match(glob, ""); err != nil {
+		return nil, plan.Usagef("-tags: %q is not a pattern: write it like 'v1.*'", glob)
+	}
+	return tags.Stable().Where(func(tag workspace.Tag) bool {
+		matched, _ := path.Match(glob, tag.Name)
+		return matched
+	}), nil
+}

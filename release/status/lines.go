@@ -1,0 +1,122 @@
+package status
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/commits"
+	"github.com/dovetail-release/dovetail/release/changes"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/presence"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// A Line is the state of main or of a supported line.
+type Line struct {
+	// Line is nil for main.
+	Line *policy.Line `json:"line,omitempty"`
+	// Branch is empty where the line has none yet.
+	Branch string         `json:"branch"`
+	Latest policy.Version `json:"latest"`
+	// SupportEnds is the last day of a long-lived line. For any other,
+	// MinorsLeft counts the new lines after which it is no longer supported.
+	SupportEnds string `json:"supportEnds,omitempty"`
+	MinorsLeft  int    `json:"minorsLeft,omitempty"`
+	// Unreleased counts the commits since Latest, and Next is the version that they call for.
+	Unreleased int            `json:"unreleased"`
+	Level      policy.Level   `json:"level"`
+	Next       policy.Version `json:"next"`
+	// Refused reports that a release of these commits would be refused.
+	Refused bool `json:"refused"`
+	// Lacks lists the fixes that a newer supported line has.
+	Lacks []Fix  `json:"lacks"`
+	Error string `json:"error,omitempty"`
+}
+
+// A Fix is a commit of a release line.
+type Fix struct {
+	Commit string      `json:"commit"`
+	Title  string      `json:"title"`
+	Line   policy.Line `json:"line"`
+}
+
+func readLines(ctx context.Context, ws, main *workspace.Workspace) []Line {
+	rows := []Line{{Branch: main.Head.Branch}}
+	rows[0].Error = message(rows[0].unreleased(ctx, main))
+	index, released := presence.New(git.Of(ws)), ws.Lines()
+	var fixes []Fix
+	for _, line := range ws.Supported() {
+		row := Line{Line: &line, Branch: ws.ReleaseBranches()[line].Name, MinorsLeft: max(ws.Config.Support.Latest-slices.Index(released, line), 0)}
+		if last, lts := ws.Config.Support.LTS[line]; lts {
+			row.SupportEnds = last.Format(time.DateOnly)
+		}
+		// The remote's branch counts, whatever the user has checked out.
+		view, err := main.OnLine(line)
+		if err == nil {
+			err = row.unreleased(ctx, view)
+			var fixErr error
+			fixes, fixErr = row.compareFixes(ctx, view, index, fixes)
+			err = errors.Join(err, fixErr)
+		}
+		row.Error = message(err)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (row *Line) unreleased(ctx context.Context, view *workspace.Workspace) error {
+	base, err := view.Base(ctx, view.Tags(""), view.Head.Commit, view.Head.Line)
+	if err != nil {
+		return err
+	}
+	revisions := []string{"rev-list", "--no-merges", view.Head.Commit}
+	if row.Latest = base.Version; base.Name != "" {
+		revisions = append(revisions, "^"+base.Commit)
+	}
+	ids, err := git.Of(view).Lines(ctx, revisions...)
+	if row.Unreleased = len(ids); row.Unreleased == 0 {
+		return err
+	}
+	report, err := changes.Find(ctx, view, changes.Options{})
+	if err != nil {
+		return err
+	}
+	row.Level, row.Next = report.Level, report.Next
+	row.Refused = slices.ContainsFunc(report.Decision.Objections, func(o policy.Objection) bool { return !o.Warning })
+	return nil
+}
+
+// compareFixes sets what the line lacks of the newer lines' fixes, and returns those with its own added.
+// Where the line has its own copy of a fix, that copy stands for it from here on, since it is the one to pick.
+func (row *Line) compareFixes(ctx context.Context, view *workspace.Workspace, index *presence.Index, newer []Fix) ([]Fix, error) {
+	ids := make([]string, len(newer))
+	for i, fix := range newer {
+		ids[i] = fix.Commit
+	}
+	proofs, err := index.Find(ctx, view.Head.Commit, ids...)
+	if err != nil {
+		return newer, err
+	}
+	own, err := fixesOf(ctx, view)
+	carried := slices.DeleteFunc(slices.Clone(newer), func(fix Fix) bool {
+		return slices.ContainsFunc(own, func(copied Fix) bool { return copied.Commit == proofs[fix.Commit].Commit })
+	})
+	row.Lacks = slices.DeleteFunc(slices.Clone(newer), func(fix Fix) bool { return proofs[fix.Commit].Present() })
+	return append(carried, own...), err
+}
+
+// fixesOf returns the commits that a line gained after its first release, less those that call for no release.
+func fixesOf(ctx context.Context, view *workspace.Workspace) ([]Fix, error) {
+	line := *view.Head.Line
+	log, err := git.Of(view).Log(ctx, "--no-merges", "--reverse", view.Head.Commit, "^"+view.Tags("").Stable().On(line)[0].Commit)
+	var fixes []Fix
+	for _, commit := range log {
+		if len(commits.Findings([]commits.Commit{{ID: commit.ID, Message: commit.Message}})) > 0 {
+			fixes = append(fixes, Fix{commit.ID, commit.Title(), line})
+		}
+	}
+	return fixes, err
+}
