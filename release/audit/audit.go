@@ -180,4 +180,3 @@ func (a *auditor) record(s *subject, problem plan.Problem) {
 	}
 	a.Problems = append(a.Problems, problem)
 }
-

@@ -47,6 +47,8 @@ func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Proble
 	return problems, nil
 }
 
-func (a *auditor) chartVersion(context.Context, *subject) ([]plan.Problem, error)     { return nil, nil } // TODO
-func (a *auditor) kubernetesWindow(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO
-func (a *auditor) crdDrift(context.Context, *subject) ([]plan.Problem, error)         { return nil, nil } // TODO
+func (a *auditor) chartVersion(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO
+func (a *auditor) kubernetesWindow(context.Context, *subject) ([]plan.Problem, error) {
+	return nil, nil
+}                                                                             // TODO
+func (a *auditor) crdDrift(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO

@@ -42,4 +42,3 @@ func Gate(ctx context.Context, ws *workspace.Workspace, p Proposal) ([]plan.Prob
 	}
 	return a.Problems, nil
 }
-

@@ -22,17 +22,17 @@ import (
 // An auditor keeps what the tags of one audit share, so that each costs only what is new in it.
 type auditor struct {
 	Result
-	ws       *workspace.Workspace
-	repo     *git.Repo
-	presence *presence.Index
+	ws          *workspace.Workspace
+	repo        *git.Repo
+	presence    *presence.Index
 	retractions *upstream.Retractions
 
 	graph *git.Graph
 	// tags is by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
-	tags        map[string]workspace.Tags
-	modules     map[string]*gomod.Module
-	nested      map[string][]string
-	sizes       map[string]int64
+	tags    map[string]workspace.Tags
+	modules map[string]*gomod.Module
+	nested  map[string][]string
+	sizes   map[string]int64
 }
 
 func newAuditor(ws *workspace.Workspace) *auditor {
