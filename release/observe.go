@@ -36,7 +36,10 @@ func observe(ctx context.Context, ws *workspace.Workspace, o Options) (d *draft,
 		d.Plan.Report(plan.Refuse("off-branch", fmt.Sprintf("%s is neither %s nor a release branch", head.Branch, main),
 			"merge it, then git switch "+main))
 	}
-	if o.Ref != "" {
+	if err := d.adoptMerged(ctx); err != nil {
+		return nil, err
+	}
+	if d.options.Ref != "" {
 		if err := d.rewind(ctx); err != nil {
 			return nil, err
 		}

@@ -84,7 +84,7 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 	if settled, err := d.resume(ctx); settled || err != nil {
 		return d.Result, err
 	}
-	report, err := changes.Find(ctx, d.ws, changes.Options{Module: o.Module, Request: o.Request})
+	report, err := changes.Find(ctx, d.ws, changes.Options{Module: o.Module, Request: d.options.Request})
 	if err != nil {
 		return nil, err
 	}

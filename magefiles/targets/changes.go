@@ -49,7 +49,7 @@ func Changes(ctx context.Context,
 		}
 		c.answer = &answer
 		c.Report(answer.Report)
-		if err := c.annotate(answer.Report); err != nil {
+		if err := c.annotate(answer.Report, answer.Problems...); err != nil {
 			return err
 		}
 		if !value(check) {

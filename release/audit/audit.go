@@ -15,6 +15,7 @@ import (
 
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/chartset"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -95,8 +96,11 @@ func (a *auditor) runOnAll(ctx context.Context, r rule, subjects []*subject, ask
 type rule struct {
 	name          string
 	needsUpstream bool
-	check         func(context.Context, *subject) ([]plan.Problem, error)
+	check         ruleFunc
 }
+
+// A ruleFunc leaves each problem's Rule and Ref to its caller.
+type ruleFunc func(context.Context, *subject) ([]plan.Problem, error)
 
 // rules lists the rules, the quick ones first.
 func (a *auditor) rules() []rule {
@@ -111,9 +115,8 @@ func (a *auditor) rules() []rule {
 		{"replaced-upstream", true, a.replacedUpstream},
 		{"nested-skew", true, a.nestedSkew},
 		{"retracted-upstream", true, a.retractedUpstream},
-		{"chart-version", false, a.chartVersion},
+		{"chart-version", false, a.onFiles(chartset.Check)},
 		{"module-zip", false, a.moduleZip},
-		{"kubernetes-window", false, a.kubernetesWindow},
 		{"crd-drift", true, a.crdDrift},
 		{"breaking-change", false, a.breakingChange},
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dovetail-release/dovetail/release/changes"
 	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
 // breakingChange puts the subject's version to the same decision that chooses a proposal's.
@@ -47,8 +48,30 @@ func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Proble
 	return problems, nil
 }
 
-func (a *auditor) chartVersion(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO
-func (a *auditor) kubernetesWindow(context.Context, *subject) ([]plan.Problem, error) {
-	return nil, nil
-}                                                                             // TODO
-func (a *auditor) crdDrift(context.Context, *subject) ([]plan.Problem, error) { return nil, nil } // TODO
+// onFiles adapts a rule that judges the charts, CRDs or matrix of a view, which belong to the root module's releases.
+func (a *auditor) onFiles(check func(context.Context, *workspace.Workspace, policy.Version) ([]plan.Problem, error)) ruleFunc {
+	return func(ctx context.Context, s *subject) ([]plan.Problem, error) {
+		if s.module == nil || s.module.TagPrefix() != "" || s.version.IsZero() {
+			return nil, nil
+		}
+		view, err := a.view(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		return check(ctx, view, s.version)
+	}
+}
+
+func (a *auditor) crdDrift(ctx context.Context, s *subject) ([]plan.Problem, error) {
+	if pin, err := a.pin(s); pin.Path == "" || s.module.TagPrefix() != "" {
+		return nil, err
+	}
+	view, err := a.view(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if view.Config.Upstream.Module == "" {
+		view = a.ws.On(s.commit)
+	}
+	return a.drift.Drift(ctx, view)
+}

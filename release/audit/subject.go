@@ -11,6 +11,7 @@ import (
 
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/crdsync"
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/internal/presence"
@@ -26,6 +27,7 @@ type auditor struct {
 	repo        *git.Repo
 	presence    *presence.Index
 	retractions *upstream.Retractions
+	drift       *crdsync.Checker
 
 	graph *git.Graph
 	// tags is by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
@@ -37,7 +39,7 @@ type auditor struct {
 
 func newAuditor(ws *workspace.Workspace) *auditor {
 	return &auditor{
-		ws: ws, repo: git.Of(ws), presence: presence.New(git.Of(ws)), retractions: upstream.Of(ws, nil).Retractions(),
+		ws: ws, repo: git.Of(ws), presence: presence.New(git.Of(ws)), retractions: upstream.Of(ws, nil).Retractions(), drift: crdsync.NewChecker(ws),
 		tags: map[string]workspace.Tags{}, modules: map[string]*gomod.Module{}, nested: map[string][]string{},
 		sizes: map[string]int64{},
 	}

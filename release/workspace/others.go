@@ -72,29 +72,6 @@ func (ws *Workspace) cached() bool {
 	return err == nil
 }
 
-// OpenProvider is like [Workspace.OpenOther], for a repository that is built on
-// this one. In every view of it, upstream is this repository's root module
-// unless its own config names one, so that a provider needs no config.
-func (ws *Workspace) OpenProvider(ctx context.Context, repository string) (*Workspace, error) {
-	files, err := ws.Files()
-	if err != nil {
-		return nil, err
-	}
-	own, err := gomod.Need(files, ".")
-	if err != nil {
-		return nil, err
-	}
-	provider, err := ws.OpenOther(ctx, repository)
-	if err != nil {
-		return nil, err
-	}
-	provider.upstream = config.Upstream{Module: own.Path, Repo: ws.Dir()}
-	if url, err := git.Of(ws).Run(ctx, "remote", "get-url", "--", ws.remote); err == nil && (filepath.IsAbs(url) || strings.Contains(url, ":")) {
-		provider.upstream.Repo = url
-	}
-	return provider.OnMain()
-}
-
 func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string, error) {
 	// Large blobs are fetched when they are read. A local clone borrows the objects instead.
 	how := "--filter=blob:limit=1m"
