@@ -1,13 +1,21 @@
 // Package crd judges the changes between two sets of CustomResourceDefinitions.
+//
+// A change that rejects or prunes what users could write before is breaking,
+// and comes with a witness: a small manifest that shows it. A change that is
+// proven harmless is a feature or a fix. Anything between, also a keyword that
+// no rule knows, is for review. No cluster is needed.
 package crd
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/dovetail-release/dovetail/charts/crds"
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/crd/internal/admit"
+	"github.com/dovetail-release/dovetail/policy/crd/internal/sample"
 )
 
 // Options is what [Compare] cannot tell from the CRDs. The zero value is ready to use.
@@ -20,59 +28,142 @@ type Options struct {
 }
 
 // Compare returns the findings between two sets of CRDs, which it matches by name.
-func Compare(before, after []crds.CRD, _ Options) (found []policy.Finding) {
-	for _, old := range before {
-		add := func(rule string, verdict policy.Verdict, version, path, detail string) {
-			found = append(found, policy.Finding{Source: policy.CRD, Rule: rule, Verdict: verdict, Subject: old.Name, Version: version, Path: path, Detail: detail})
-		}
-		at := slices.IndexFunc(after, func(c crds.CRD) bool { return c.Name == old.Name })
-		if at < 0 {
-			add("crd-removed", policy.Breaking, "", "", "the CRD is removed")
-			continue
-		}
-		for _, v := range after[at].Versions {
-			if old.Version(v.Name) == nil {
-				add("version-added", policy.Feature, v.Name, "", "the version is added")
-			}
-		}
-		for _, v := range old.Versions {
-			next := after[at].Version(v.Name)
-			if next == nil {
-				add("version-removed", policy.Breaking, v.Name, "", "the version is removed")
-				continue
-			}
-			was, is := flatten(v.Schema, "", map[string]crds.Schema{}), flatten(next.Schema, "", map[string]crds.Schema{})
-			for _, path := range slices.Sorted(maps.Keys(was)) {
-				if s, ok := is[path]; !ok {
-					add("field-removed", policy.Breaking, v.Name, path, "the field is removed")
-				} else if !reflect.DeepEqual(s, was[path]) {
-					add("unknown-keyword", policy.Review, v.Name, path, "the schema changed")
-				}
-			}
-			for _, path := range slices.Sorted(maps.Keys(is)) {
-				if _, ok := was[path]; !ok {
-					add("field-added", policy.Feature, v.Name, path, "the field is added")
-				}
-			}
-		}
-	}
+// The same input gives the same findings, in the same order.
+func Compare(before, after []crds.CRD, o Options) []policy.Finding {
+	all := &comparison{Options: o, maker: sample.New(), asked: map[string]bool{}}
+	olds, news := byName(before), byName(after)
+	// A new plural gives the CRD a new name.
+	renamed := map[[2]string]crds.CRD{}
 	for _, c := range after {
-		if !slices.ContainsFunc(before, func(old crds.CRD) bool { return c.Name == old.Name }) {
-			found = append(found, policy.Finding{Source: policy.CRD, Rule: "crd-added", Verdict: policy.Feature, Subject: c.Name, Detail: "the CRD is added"})
+		if _, known := olds[c.Name]; !known {
+			renamed[[2]string{c.Group, c.Names.Kind}] = c
 		}
 	}
-	return found
+	followed := map[string]bool{}
+	for _, name := range slices.Sorted(maps.Keys(olds)) {
+		old := olds[name]
+		next, stays := news[name]
+		if !stays {
+			next, stays = renamed[[2]string{old.Group, old.Names.Kind}]
+		}
+		d := definition{all, old, next}
+		if followed[next.Name] = true; stays {
+			d.compare()
+		} else {
+			d.removed()
+		}
+		d.succession(olds, news, stays)
+	}
+	for _, name := range slices.Sorted(maps.Keys(news)) {
+		if !followed[name] {
+			definition{comparison: all, new: news[name]}.added()
+		}
+	}
+	return all.findings
 }
 
-func flatten(s *crds.Schema, path string, into map[string]crds.Schema) map[string]crds.Schema {
-	if s == nil {
-		return into
+func byName(all []crds.CRD) map[string]crds.CRD {
+	named := make(map[string]crds.CRD, len(all))
+	for _, c := range slices.Backward(all) {
+		named[c.Name] = c
 	}
-	own := *s
-	own.Line, own.Description, own.Properties, own.Items, own.AdditionalProperties, own.AnyOf = 0, "", nil, nil, nil, nil
-	into[path] = own
-	for name, property := range s.Properties {
-		flatten(property, path+"."+name, into)
+	return named
+}
+
+type comparison struct {
+	Options
+	maker    *sample.Maker
+	findings []policy.Finding
+	// asked holds the CRDs for which a finding says to apply them first.
+	asked map[string]bool
+}
+
+// A definition is one CRD on both sides. It is the zero value on a side that lacks it.
+type definition struct {
+	*comparison
+	old, new crds.CRD
+}
+
+// report adds a finding. The result is valid until the next one is added.
+func (d definition) report(k kind, version, format string, args ...any) *policy.Finding {
+	f := policy.Finding{
+		Source: policy.CRD, Rule: k.rule, Verdict: k.verdict, Subject: cmp.Or(d.old.Name, d.new.Name),
+		Version: version, Detail: fmt.Sprintf(format, args...), File: d.new.File, Line: d.new.Line,
 	}
-	return flatten(s.Items, path+"[*]", flatten(s.AdditionalProperties, path+"{*}", into))
+	if v := d.new.Version(version); v != nil {
+		f.Line = v.Line
+	}
+	d.findings = append(d.findings, f)
+	return &d.findings[len(d.findings)-1]
+}
+
+func (d definition) added() {
+	d.report(crdAdded, "", "the CRD is added, with kind %s", d.new.Names.Kind).Action =
+		"apply this CRD before you upgrade the controller, which cannot watch a kind that the cluster lacks"
+	d.missingConversion()
+}
+
+func (d definition) removed() {
+	f := d.report(crdRemoved, "", "the CRD is removed, so %s objects are no longer served", d.old.Names.Kind)
+	if successor := d.Successors[d.old.Name]; successor != "" {
+		f.Action = fmt.Sprintf("recreate each %s as an object of %s before you upgrade: nothing converts one kind to another", d.old.Names.Kind, successor)
+	}
+	f.Witness = d.smallest(preferred(d.old))
+}
+
+func (d definition) compare() {
+	was, is := d.old.Names, d.new.Names
+	if d.old.Scope != d.new.Scope {
+		d.report(scopeChanged, "", "the scope changes from %s to %s", d.old.Scope, d.new.Scope)
+	}
+	if was.Plural != is.Plural {
+		d.report(pluralChanged, "", "the plural changes from %s to %s, which makes it another CRD, %s", was.Plural, is.Plural, d.new.Name)
+	}
+	if was.Kind != is.Kind {
+		d.report(kindChanged, "", "the kind changes from %s to %s", was.Kind, is.Kind).Witness = d.smallest(preferred(d.old))
+	} else {
+		if was.ListKind != is.ListKind {
+			d.report(kindChanged, "", "the list kind changes from %s to %s", was.ListKind, is.ListKind)
+		}
+		d.names("singular", []string{was.Singular}, []string{is.Singular})
+	}
+	d.names("short name", was.ShortNames, is.ShortNames)
+	d.names("category", was.Categories, is.Categories)
+	if old, next := d.old.Conversion, d.new.Conversion; old.Strategy != next.Strategy {
+		d.report(conversionChanged, "", "the conversion strategy changes from %s to %s", old.Strategy, next.Strategy)
+	} else if !same(old.Webhook, next.Webhook) {
+		show(d.report(conversionChanged, "", "the conversion webhook changes"), old.Webhook, next.Webhook)
+	}
+	for _, key := range changedKeys(d.old.Other, d.new.Other) {
+		show(d.report(unknownKeyword, "", "spec.%s changes, and no rule knows it", key), d.old.Other[key], d.new.Other[key])
+	}
+	d.versions()
+}
+
+func (d definition) names(what string, was, is []string) {
+	for _, name := range minus(was, is) {
+		d.report(nameRemoved, "", "the %s %s is removed, and scripts may use it", what, name)
+	}
+	for _, name := range minus(is, was) {
+		d.report(nameAdded, "", "the %s %s is added", what, name)
+	}
+}
+
+// smallest returns a minimal manifest of a version of the old CRD, or nil.
+func (d definition) smallest(v *crds.Version) map[string]any {
+	if v == nil {
+		return nil
+	}
+	manifest, _ := d.maker.Smallest(admit.Schema(d.old, *v)).(map[string]any)
+	return manifest
+}
+
+// preferred returns the version that users most likely write: the stored one if it is served, else the last served.
+func preferred(c crds.CRD) (best *crds.Version) {
+	for i, v := range c.Versions {
+		if v.Served && (best == nil || !best.Storage) {
+			best = &c.Versions[i]
+		}
+	}
+	return best
 }

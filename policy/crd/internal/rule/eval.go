@@ -1,0 +1,168 @@
+package rule
+
+import (
+	"encoding/base64"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+
+	"github.com/dovetail-release/dovetail/charts/crds"
+)
+
+// An Outcome is what a rule says of a value.
+type Outcome int
+
+// The outcomes. The API server rejects a value on Fails and on Errs.
+const (
+	Holds Outcome = iota
+	Fails
+	// Errs is an error that the server meets too, such as reading an absent field.
+	Errs
+	// Unsure is the outcome of a rule that needs a function which only the server has.
+	Unsure
+)
+
+// costLimit is the API server's limit on one run of one rule.
+const costLimit = 1_000_000
+
+func compile(text string) func() (cel.Program, error) {
+	return sync.OnceValues(func() (cel.Program, error) {
+		env, err := environment()
+		if err != nil {
+			return nil, err
+		}
+		tree, issues := env.Parse(text)
+		if issues.Err() != nil {
+			return nil, issues.Err()
+		}
+		return env.Program(tree, cel.CostLimit(costLimit))
+	})
+}
+
+// certain matches the errors that come from the value, and not from what this package lacks.
+var certain = regexp.MustCompile(`^(no such key|index out of bounds|type conversion error|division by zero|modulus by zero|integer overflow)`)
+
+// Input is the variables of the rules on one value.
+type Input struct {
+	schema    *crds.Schema
+	self, old any
+	converted any
+}
+
+// NewInput prepares self, whose schema is s. Old is the stored value, or nil if there is none.
+func NewInput(s *crds.Schema, self, old any) Input {
+	return Input{s, self, old, convert(s, self, false)}
+}
+
+// Run applies the rule. A transition rule holds where nothing is stored, unless it asks to run then too.
+func (r Rule) Run(in Input) Outcome {
+	variables := map[string]any{nameSelf: in.converted}
+	if r.Transition {
+		variables[nameSelf], variables[nameOld] = convert(in.schema, in.self, true), convert(in.schema, in.old, true)
+		switch {
+		case r.OptionalOldSelf && in.old == nil:
+			variables[nameOld] = types.OptionalNone
+		case r.OptionalOldSelf:
+			variables[nameOld] = types.OptionalOf(types.DefaultTypeAdapter.NativeToValue(variables[nameOld]))
+		case in.old == nil:
+			return Holds
+		}
+	}
+	program, err := r.program()
+	if err != nil {
+		return Unsure
+	}
+	switch result, _, err := program.Eval(variables); {
+	case err != nil && certain.MatchString(err.Error()):
+		return Errs
+	case result == types.True:
+		return Holds
+	case result == types.False:
+		return Fails
+	}
+	return Unsure
+}
+
+// convert gives a value the CEL types of its schema. With sorted, it orders
+// the lists that the server compares as sets.
+func convert(s *crds.Schema, value any, sorted bool) any {
+	if s == nil {
+		return value
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for name, field := range value {
+			switch property := s.Properties[name]; {
+			case s.AdditionalProperties != nil:
+				object[name] = convert(s.AdditionalProperties, field, sorted)
+			case property != nil && field != nil:
+				object[escape(name)] = convert(property, field, sorted)
+				if slices.Contains(reserved, name) {
+					object[name] = object[escape(name)]
+				}
+			}
+		}
+		return object
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = convert(s.Items, item, sorted)
+		}
+		if sorted && (s.ListType == "set" || s.ListType == "map") {
+			slices.SortFunc(list, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		}
+		return list
+	case int64:
+		if s.Type == "number" {
+			return float64(value)
+		}
+	case string:
+		if typed, err := convertText(s.Format, value); err == nil {
+			return typed
+		}
+		return types.NewErr("a %s that only the server can read", s.Format)
+	}
+	return value
+}
+
+func convertText(format, text string) (any, error) {
+	switch format {
+	case "date-time":
+		return time.Parse(time.RFC3339, text)
+	case "date":
+		return time.Parse(time.DateOnly, text)
+	case "duration":
+		return time.ParseDuration(text)
+	case "byte":
+		return base64.StdEncoding.DecodeString(text)
+	}
+	return text, nil
+}
+
+// A rule spells a property as a CEL identifier.
+var (
+	reserved = strings.Fields("true false null in as break const continue else for function if import let loop package namespace return var void while")
+	escaper  = strings.NewReplacer("__", "__underscores__", ".", "__dot__", "-", "__dash__", "/", "__slash__")
+	restorer = strings.NewReplacer("__underscores__", "__", "__dot__", ".", "__dash__", "-", "__slash__", "/")
+)
+
+func escape(name string) string {
+	if slices.Contains(reserved, name) {
+		return "__" + name + "__"
+	}
+	return escaper.Replace(name)
+}
+
+func unescape(identifier string) string {
+	if bare := strings.Trim(identifier, "_"); escape(bare) == identifier && slices.Contains(reserved, bare) {
+		return bare
+	}
+	return restorer.Replace(identifier)
+}

@@ -1,0 +1,234 @@
+package crd
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/dovetail-release/dovetail/charts/crds"
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/crd/internal/admit"
+)
+
+// A schemaPair is one API version on both sides.
+type schemaPair struct {
+	definition
+	version crds.Version
+	// manifests returns the old and the new schema of a whole manifest.
+	manifests func() (old, next *crds.Schema)
+	// described lists the fields whose description changed.
+	described []string
+}
+
+// A field is one place in the schema of both sides.
+type field struct {
+	*schemaPair
+	path    admit.Path
+	was, is *crds.Schema
+}
+
+func compareSchemas(d definition, old, next crds.Version) {
+	pair := &schemaPair{definition: d, version: old, manifests: sync.OnceValues(func() (_, _ *crds.Schema) {
+		// A changed kind has its own finding, and must not be what a field's witness shows.
+		return admit.Schema(d.old, old), admit.Schema(d.old, next)
+	})}
+	field{pair, nil, old.Schema, next.Schema}.compare()
+	if len(pair.described) > 0 {
+		d.report(descriptionChanged, old.Name, "the description changes at %s", enumerate(pair.described, 3))
+	}
+}
+
+func (f field) inStatus() bool { return len(f.path) > 0 && f.path[0] == "status" }
+
+func (f field) below(step string, was, is *crds.Schema) field {
+	return field{f.schemaPair, f.path.To(step), was, is}
+}
+
+// report adds a finding on the field. The result is valid until the next one is added.
+func (f field) report(k kind, format string, args ...any) *policy.Finding {
+	found := f.definition.report(k, f.version.Name, format, args...)
+	if found.Path = f.path.String(); f.is != nil {
+		found.Line = f.is.Line
+	}
+	if f.inStatus() && k.tightens {
+		found.Verdict = policy.Review
+		found.Detail += "; this is status, so check what controllers write"
+	}
+	if f.inStatus() && slices.Contains([]kind{fieldAdded, defaultedFieldAdded, statusEnumWidened, statusRequiredDropped}, k) {
+		f.applyFirst(found)
+	}
+	return found
+}
+
+func typeOf(s *crds.Schema) string {
+	if s.IntOrString {
+		return "int-or-string"
+	}
+	return cmp.Or(s.Type, "value of any type")
+}
+
+// isMeta reports whether the API server owns a field of a resource, whatever the schema says.
+func isMeta(name string) bool { return name == "apiVersion" || name == "kind" || name == "metadata" }
+
+func (f field) compare() {
+	if f.was.Description != f.is.Description || f.was.Title != f.is.Title || !same(f.was.Example, f.is.Example) ||
+		!same(f.was.Other["externalDocs"], f.is.Other["externalDocs"]) {
+		f.described = append(f.described, f.path.String())
+	}
+	if !f.types() {
+		return
+	}
+	f.defaults()
+	f.nullable()
+	f.enum()
+	f.bounds()
+	f.format()
+	f.pattern()
+	f.topology()
+	f.branches()
+	f.rules()
+	for _, key := range changedKeys(f.was.Other, f.is.Other) {
+		if key != "externalDocs" {
+			show(f.report(unknownKeyword, "%s changes, and no rule knows it", key), f.was.Other[key], f.is.Other[key])
+		}
+	}
+	if f.was.EmbeddedResource != f.is.EmbeddedResource {
+		f.embedding()
+	}
+	f.required()
+	f.unknownFields()
+	for _, name := range allKeys(f.was.Properties, f.is.Properties) {
+		f.property(name)
+	}
+	if f.was.Items != nil || f.is.Items != nil {
+		anything := &crds.Schema{Line: f.is.Line, PreserveUnknownFields: true}
+		f.below(admit.Items, cmp.Or(f.was.Items, anything), cmp.Or(f.is.Items, anything)).compare()
+	}
+}
+
+// types reports whether the rest of the two schemas is worth comparing.
+func (f field) types() bool {
+	was, is := typeOf(f.was), typeOf(f.is)
+	switch {
+	case was == is || len(f.path) == 0:
+		return true
+	case f.is.IntOrString && (was == "string" || was == "integer"):
+		f.report(intOrStringAllowed, "the type widens from %s to int-or-string, which typed clients may not read", was)
+		return true
+	case f.is.Type == "" && f.is.PreserveUnknownFields && !f.is.IntOrString:
+		f.report(fieldUntyped, "the %s may now be of any type, which typed clients may not read", was)
+		return false
+	}
+	f.breaks(typeChanged, probe{keyword: "type", seeds: ofEveryType}, "the type changes from %s to %s", was, is)
+	return false
+}
+
+var ofEveryType = []any{"example", int64(1), 0.5, true, map[string]any{}}
+
+func (f field) embedding() {
+	if f.is.EmbeddedResource {
+		f.breaks(requiredAdded, probe{keyword: "required", below: "kind"}, "the value is now an embedded resource, which needs apiVersion and kind")
+	} else if f.is.PreserveUnknownFields {
+		f.report(requiredDropped, "the value no longer has to be a resource")
+	} else {
+		f.breaks(unknownFieldsPruned, probe{keyword: admit.Pruned, below: "kind"}, "the value is no longer an embedded resource, so apiVersion, kind and metadata are not kept")
+	}
+}
+
+func (f field) property(name string) {
+	was, is := admit.Below(f.was, name), admit.Below(f.is, name)
+	child := f.below(name, was, is)
+	_, declared := f.was.Properties[name]
+	implicit := len(f.path) == 0 && isMeta(name) || f.was.EmbeddedResource && f.is.EmbeddedResource && isMeta(name) ||
+		slices.Equal(f.path, admit.Path{"metadata"})
+	switch {
+	case implicit:
+		plain := &crds.Schema{Line: f.is.Line, Type: cmp.Or(was, is).Type}
+		f.below(name, cmp.Or(was, plain), cmp.Or(is, plain)).compare()
+	case was != nil && is != nil:
+		child.compare()
+	case declared && f.is.PreserveUnknownFields:
+		child.report(fieldUntyped, "the field leaves the schema, but is kept as an unknown one, without its checks and defaults")
+	case declared:
+		child.breaks(fieldRemoved, probe{keyword: admit.Pruned}, "the field is removed").Line = f.is.Line
+	case f.was.PreserveUnknownFields && (is.Type != "" || is.IntOrString):
+		f.breaksAt(child, unknownFieldTyped, probe{keyword: "type", below: name, seeds: f.withField(name, ofEveryType...)},
+			"the field was kept whatever it held, and must now be of type %s", typeOf(is))
+	case is.Default != nil:
+		child.report(defaultedFieldAdded, "the field is added with the default %s, which stored objects take on too", spell(is.Default))
+	default:
+		child.report(fieldAdded, "the field is added")
+	}
+}
+
+// unknownFields compares what becomes of the fields that the schema does not name.
+func (f field) unknownFields() {
+	const key = "unlisted"
+	was, is := f.was.AdditionalProperties, f.is.AdditionalProperties
+	kept, keeps := was != nil || f.was.PreserveUnknownFields, is != nil || f.is.PreserveUnknownFields
+	switch {
+	case was != nil && is != nil:
+		f.below(admit.Values, was, is).compare()
+	case kept && !keeps:
+		var value any = "example"
+		if was != nil {
+			value = f.maker.Smallest(was)
+		}
+		f.breaks(unknownFieldsPruned, probe{keyword: admit.Pruned, below: key, seeds: f.withField(key, value)}, "unknown fields are no longer kept")
+	case keeps && !kept:
+		f.report(unknownFieldsKept, "unknown fields are now kept")
+	case is != nil:
+		f.breaks(unknownFieldTyped, probe{keyword: "type", below: admit.Values, seeds: f.withField(key, ofEveryType...)},
+			"unknown fields were kept whatever they held, and must now be of type %s", typeOf(is))
+	case was != nil:
+		f.below(admit.Values, was, f.is).report(fieldUntyped, "the values may now be of any type, which typed clients may not read")
+	}
+}
+
+func (f field) required() {
+	needs := func(s *crds.Schema) []string {
+		return slices.DeleteFunc(slices.Clone(s.Required), func(name string) bool {
+			return len(f.path) == 0 && isMeta(name) || s.Properties[name] != nil && s.Properties[name].Default != nil
+		})
+	}
+	child := func(name string) field {
+		return f.below(name, f.was.Properties[name], cmp.Or(f.is.Properties[name], f.is))
+	}
+	newlyNeeded := minus(needs(f.is), needs(f.was))
+	for _, name := range newlyNeeded {
+		f.breaksAt(child(name), requiredAdded, probe{keyword: "required", below: name}, "the field is now required")
+	}
+	for _, name := range minus(minus(f.is.Required, f.was.Required), newlyNeeded) {
+		child(name).report(spelledOut, "the field is now required, but is filled in where it is left out")
+	}
+	for _, name := range minus(f.was.Required, f.is.Required) {
+		switch {
+		case f.was.Properties[name] != nil && f.is.Properties[name] == nil:
+		case f.inStatus():
+			child(name).report(statusRequiredDropped, "the field is no longer required, and readers of the status may count on it")
+		default:
+			child(name).report(requiredDropped, "the field is no longer required")
+		}
+	}
+}
+
+func (f field) defaults() {
+	switch was, is := f.was.Default, f.is.Default; {
+	case same(was, is):
+	case was == nil:
+		f.report(defaultAdded, "the field gains the default %s, which stored objects take on too", spell(is))
+	case is == nil:
+		f.report(defaultRemoved, "the field loses its default, %s", spell(was))
+	default:
+		f.report(defaultChanged, "the default changes from %s to %s, so the same manifest means something else", spell(was), spell(is))
+	}
+}
+
+func (f field) nullable() {
+	switch {
+	case f.was.Nullable && !f.is.Nullable:
+		f.breaks(nullableRemoved, probe{null: true}, "null is no longer kept")
+	case f.is.Nullable && !f.was.Nullable:
+		f.report(nullableAdded, "null is now kept, which clients may not expect")
+	}
+}
