@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/compat"
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/chartset"
 	"github.com/dovetail-release/dovetail/release/plan"
@@ -117,6 +118,7 @@ func (a *auditor) rules() []rule {
 		{"retracted-upstream", true, a.retractedUpstream},
 		{"chart-version", false, a.onFiles(chartset.Check)},
 		{"module-zip", false, a.moduleZip},
+		{"kubernetes-window", false, a.onFiles(compat.Check)},
 		{"crd-drift", true, a.crdDrift},
 		{"breaking-change", false, a.breakingChange},
 	}
