@@ -1,10 +1,18 @@
 // Package publish pushes what belongs to a tag or a snapshot: its image, charts, signatures and forge release.
+//
+// Planning asks the registry what is there, and runs no hook. What is absent is
+// pushed and read back, a chart with the same files is skipped whoever packed it,
+// and one with other files is refused. So a rerun finishes an interrupted run.
 package publish
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/chartset"
+	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -14,18 +22,131 @@ type Chart struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Ref     string `json:"ref"`
-	Digest  string `json:"digest"`
+	// Digest is empty in a plan where it depends on an image or a commit that is not made yet.
+	Digest string `json:"digest"`
 }
 
-// A Result is what a release publishes, and the plan to do it.
+// An Image is a container image in a registry.
+type Image struct {
+	Ref string `json:"ref"`
+	// Digest is empty until the image is built.
+	Digest string `json:"digest"`
+}
+
+// A Result is what a release or a snapshot publishes, and the plan to do it.
 type Result struct {
-	Charts []Chart `json:"charts"`
+	// Version is the tag of a release, or the version of a snapshot.
+	Version string  `json:"version"`
+	Commit  string  `json:"commit"`
+	Image   *Image  `json:"image,omitempty"`
+	Charts  []Chart `json:"charts"`
+	// Install holds the lines that tell how to install a snapshot that is pushed.
+	Install []string `json:"install,omitempty"`
 	plan.Plan
+}
+
+// Tag plans to publish a version tag of the remote, under the config of the
+// tagged commit. The zero version stands for the tag at the head.
+func Tag(ctx context.Context, ws *workspace.Workspace, version policy.Version) (*Result, error) {
+	local := ws.Tags("")
+	if _, err := ws.Remote(ctx); err == nil {
+		if err := ws.Sync(ctx); err != nil {
+			return nil, err
+		}
+	}
+	tag, mine := choose(ws, ws.Tags(""), version), choose(ws, local, version)
+	switch {
+	case tag.Name == "" && mine.Name != "":
+		return nil, plan.Refused(plan.Refuse("unpushed-tag", fmt.Sprintf("the remote has no tag %s at %s, and only a pushed tag is final", mine.Name, git.Short(mine.Commit)),
+			fmt.Sprintf("git tag --delete %s, then mage release", mine.Name)))
+	case tag.Name == "" && !version.IsZero():
+		return nil, fmt.Errorf("there is no tag %s\n  fix: name a released version, or make one with mage release", version)
+	case tag.Name == "":
+		return nil, plan.Usagef("HEAD has no version tag: name one with -tag=vX.Y.Z, or make one with mage release")
+	}
+	tagged, err := ws.At(ctx, tag.Name, new(tag.Version.Line()))
+	if err != nil {
+		return nil, err
+	}
+	checked := &Result{Version: tag.Name, Commit: tag.Commit}
+	if checked.Problems, err = chartProblems(ctx, tagged, tag); err != nil || checked.Refusal() != nil {
+		return checked, err
+	}
+	r, err := Version(ctx, tagged, tag.Version)
+	if err == nil && r.Pending() {
+		r.Report(checked.Problems...)
+	}
+	return r, err
+}
+
+// chartProblems applies the chart-version rule, which a tag that was made by hand has not passed.
+func chartProblems(ctx context.Context, ws *workspace.Workspace, tag workspace.Tag) ([]plan.Problem, error) {
+	severity := ws.Config.Rules["chart-version"]
+	if ws.Config.Registry == "" || severity == "off" {
+		return nil, nil
+	}
+	problems, err := chartset.Check(ctx, ws, tag.Version)
+	base := ws.Tags("").Stable().Where(func(t workspace.Tag) bool { return t.Version.Compare(tag.Version) < 0 }).Highest()
+	for i, problem := range problems {
+		waived := ws.Config.Waive([]policy.Finding{{Rule: problem.Rule, Subject: problem.Subject}}, base.Version)[0].Waived != ""
+		if waived || severity == string(plan.Warning) {
+			problems[i].Severity = plan.Warning
+		}
+	}
+	return problems, err
+}
+
+// choose prefers, among several tags at the head, the one that started the CI job, and then the highest.
+func choose(ws *workspace.Workspace, tags workspace.Tags, version policy.Version) workspace.Tag {
+	if !version.IsZero() {
+		return tags.Find(version)
+	}
+	here := tags.Where(func(tag workspace.Tag) bool { return tag.Commit == ws.Head.Commit })
+	if trigger := here.Named(strings.TrimPrefix(ws.Getenv("GITHUB_REF"), "refs/tags/")); trigger.Name != "" {
+		return trigger
+	}
+	return here.Highest()
 }
 
 // Version plans to publish the workspace's head as the given version. The tag
 // need not exist yet, so that a release learns of every problem before it writes.
-func Version(context.Context, *workspace.Workspace, policy.Version) (*Result, error) {
-	// TODO: not built yet.
-	return &Result{}, nil
+func Version(ctx context.Context, ws *workspace.Workspace, version policy.Version) (*Result, error) {
+	r := &Result{Version: version.String(), Commit: ws.Head.Commit}
+	if ws.Config.Registry != "" {
+		if err := r.planRegistry(ctx, ws, version); err != nil {
+			return nil, err
+		}
+	}
+	return r, r.planForgeRelease(ctx, ws, version)
+}
+
+func (r *Result) planRegistry(ctx context.Context, ws *workspace.Workspace, version policy.Version) error {
+	s := newShipment(r, ws, ws.Config.Registry)
+	if err := s.loadRelease(ctx, version); err != nil {
+		return err
+	}
+	if err := s.survey(ctx); err != nil {
+		return err
+	}
+	if err := s.checkAccess(ctx); err != nil {
+		return err
+	}
+	s.planPushes()
+	if ws.Tags("").Find(version).Name == "" {
+		s.beforeTag()
+	}
+	return s.planSignatures(ctx)
+}
+
+// beforeTag adjusts the plan for a commit that may still change.
+func (s *shipment) beforeTag() {
+	if s.image != nil && s.image.published {
+		s.Report(plan.Refuse("image-exists", fmt.Sprintf("%s exists before the tag %s does, so it may be built from other code", s.image.ref, s.Version),
+			"release another version with -version, or delete that image if nobody uses it"))
+	}
+	for _, c := range s.charts {
+		if !c.published {
+			*c.digest = ""
+		}
+	}
 }

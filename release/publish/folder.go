@@ -1,0 +1,155 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dovetail-release/dovetail/charts"
+	"github.com/dovetail-release/dovetail/charts/registry"
+	"github.com/dovetail-release/dovetail/release/internal/chartset"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// entry returns the name under which a folder lists a chart or the image.
+func (s *shipment) entry(name string) string { return name + ":" + s.Version }
+
+// planFolder plans to write the snapshot into an OCI layout. It asks the snapshot registry nothing.
+func (s *shipment) planFolder(dir string) error {
+	files, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if slices.ContainsFunc(files, func(f fs.DirEntry) bool {
+		return !slices.Contains([]string{"blobs", "index.json", "oci-layout"}, f.Name())
+	}) {
+		return plan.Usagef("-out: %s holds other files: name a new or empty folder", dir)
+	}
+	finish := func() error { return first(each(s.charts, func(_ int, c *chartParcel) error { return s.finish(c) })) }
+	write := func(ctx context.Context) error {
+		if err := finish(); err != nil {
+			return err
+		}
+		artifacts := map[string]*registry.Artifact{}
+		if s.image != nil {
+			artifacts[s.entry(s.ws.Config.Image.Name)] = s.image.artifact
+		}
+		for _, c := range s.charts {
+			artifacts[s.entry(c.chart.Metadata.Name)] = c.artifact
+		}
+		return registry.WriteLayout(ctx, dir, artifacts)
+	}
+	step := plan.Do("pack the snapshot into "+dir, write)
+	if s.image != nil {
+		step = plan.Do("build the image, and "+step.Title, func(ctx context.Context) error { return s.withImage(ctx, write) }).With("runs " + s.ws.Config.Image.Build)
+	}
+	for _, p := range s.parcels() {
+		step = step.With(p.ref.String())
+	}
+	s.Add(step)
+	return finish()
+}
+
+// loadFolder takes from an untrusted folder the image and the charts that the
+// workspace's own config and files name, at the snapshot's version, and nothing else.
+func (s *shipment) loadFolder(ctx context.Context, dir string) error {
+	layout, err := registry.OpenLayout(dir)
+	if err != nil {
+		return fmt.Errorf("%w\n  fix: look at the job that ran mage snapshot -out, and hand its whole folder over", err)
+	}
+	if s.date.IsZero() {
+		// A chart is packed again only where its image must change.
+		s.date = time.Unix(0, 0)
+	}
+	names, err := chartset.Names(s.ws)
+	if err != nil {
+		return err
+	}
+	image := s.ws.Config.Image.Name
+	if !s.checkNames(dir, layout.Names(), slices.DeleteFunc(append([]string{image}, names...), func(name string) bool { return name == "" })) {
+		return nil
+	}
+	s.ws.Progressf("checking %s", dir)
+	var artifacts []*registry.Artifact
+	if image != "" {
+		artifact, err := layout.Named(ctx, s.entry(image))
+		s.distrust(dir, image, err)
+		artifacts = append(artifacts, artifact)
+	}
+	var loaded []chartset.Chart
+	for _, name := range names {
+		artifact, c, err := s.unpack(ctx, layout, name)
+		s.distrust(dir, name, err)
+		artifacts, loaded = append(artifacts, artifact), append(loaded, c)
+	}
+	if s.Refusal() != nil {
+		return ctx.Err()
+	}
+	if err := s.load(s.Version, loaded); err != nil {
+		return err
+	}
+	for i, p := range s.parcels() {
+		p.artifact, *p.digest = artifacts[i], artifacts[i].Digest()
+	}
+	return nil
+}
+
+func (s *shipment) distrust(dir, name string, cause error) {
+	if cause != nil {
+		s.Report(plan.Refuse("snapshot-folder", fmt.Sprintf("%s in %s cannot be pushed: %v", s.entry(name), dir, cause),
+			"pack it again with mage snapshot -out, and change nothing in it"))
+	}
+}
+
+// checkNames reports whether the folder holds all that is wanted.
+func (s *shipment) checkNames(dir string, held, names []string) bool {
+	var wanted []string
+	for _, name := range names {
+		wanted = append(wanted, s.entry(name))
+	}
+	lacking := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return slices.Contains(held, name) })
+	var extra []string
+	for _, name := range held {
+		if !slices.Contains(wanted, name) {
+			extra = append(extra, fmt.Sprintf("%.200q", name))
+		}
+	}
+	switch {
+	case len(lacking) > 0:
+		detail := fmt.Sprintf("%s lacks %s", dir, strings.Join(lacking, ", "))
+		if len(extra) > 0 {
+			detail += ", and holds instead:\n" + listed(extra)
+		}
+		s.Report(plan.Refuse("snapshot-folder", detail,
+			fmt.Sprintf("pack it from %s; if that commit has other charts or settings than this checkout, rebase it first", git.Short(s.Commit))))
+	case len(extra) > 0:
+		s.Report(plan.Warn("snapshot-folder", "what this checkout does not name is left out:\n"+listed(extra), "merge a new chart before taking snapshots of it"))
+	}
+	return len(lacking) == 0
+}
+
+// unpack reads a chart of the folder, which must call itself what the folder calls it.
+func (s *shipment) unpack(ctx context.Context, layout *registry.Layout, name string) (artifact *registry.Artifact, c chartset.Chart, err error) {
+	if artifact, err = layout.Named(ctx, s.entry(name)); err != nil {
+		return nil, c, err
+	}
+	archive, err := artifact.Archive(ctx)
+	if err != nil {
+		return nil, c, err
+	}
+	packed, err := charts.Read(archive)
+	if err != nil {
+		return nil, c, err
+	}
+	if m := packed.Metadata; m.Name != name || m.Version != s.Version {
+		return nil, c, fmt.Errorf("its Chart.yaml says %.200q", m.Name+":"+m.Version)
+	}
+	c, err = chartset.Adopt(s.ws, packed)
+	return artifact, c, err
+}

@@ -1,0 +1,107 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/charts"
+	"github.com/dovetail-release/dovetail/charts/registry"
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/chartset"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+)
+
+// loadRelease takes the head's charts and image under the versions of a release.
+func (s *shipment) loadRelease(ctx context.Context, version policy.Version) error {
+	if err := s.dateByCommit(); err != nil {
+		return err
+	}
+	loaded, err := chartset.Released(ctx, s.ws, version, s.fetcher(ctx))
+	if err != nil {
+		return err
+	}
+	tag, err := imageTag(version, loaded)
+	if err != nil {
+		return err
+	}
+	return s.load(tag, loaded)
+}
+
+// imageTag spells the version as the tagged charts do, so that one installed from git finds the image too.
+func imageTag(version policy.Version, loaded []chartset.Chart) (string, error) {
+	var inValues, asAppVersion string
+	for _, c := range loaded {
+		images, err := c.Images()
+		if err != nil {
+			return "", err
+		}
+		for _, image := range images {
+			inValues = cmp.Or(inValues, image.Tag, c.Metadata.AppVersion)
+		}
+		asAppVersion = cmp.Or(asAppVersion, c.Metadata.AppVersion)
+	}
+	if strings.HasPrefix(cmp.Or(inValues, asAppVersion), "v") {
+		return version.String(), nil
+	}
+	return strings.TrimPrefix(version.String(), "v"), nil
+}
+
+// loadSnapshot takes the commit's charts and image, as its own config lists them, under the snapshot's version.
+func (s *shipment) loadSnapshot(ctx context.Context) (err error) {
+	view := s.ws.On(s.Commit)
+	if s.Commit != s.ws.Head.Commit {
+		if view, err = s.ws.At(ctx, s.Commit, nil); err != nil {
+			return err
+		}
+	}
+	// Charts are inferred only where a registry is set, and that commit's config may have none.
+	settings := *view.Config
+	settings.Snapshot.Registry = s.base
+	view.Config, s.ws = &settings, view
+	loaded, err := chartset.Snapshot(s.ws, s.Version, s.fetcher(ctx))
+	if err != nil {
+		return err
+	}
+	return s.load(s.Version, loaded)
+}
+
+func (s *shipment) fetcher(ctx context.Context) charts.Fetch {
+	return func(d charts.Dependency) ([]byte, error) {
+		s.ws.Progressf("fetching the chart %s %s", d.Name, d.Version)
+		return s.client.Dependency(ctx, d.Repository, d.Name, d.Version)
+	}
+}
+
+func (s *shipment) dateByCommit() error {
+	commit, err := git.Of(s.ws).Commit(s.Commit)
+	s.date = commit.Time
+	return err
+}
+
+// load gives the image and each chart a reference, and a place in the result.
+func (s *shipment) load(imageTag string, loaded []chartset.Chart) error {
+	if err := s.addImage(imageTag); err != nil {
+		return err
+	}
+	s.Charts = make([]Chart, len(loaded))
+	for i, c := range loaded {
+		m := c.Metadata
+		ref, err := registry.NewRef(s.base, m.Name, m.Version)
+		if err != nil {
+			return err
+		}
+		if s.image != nil && ref.Repository() == s.image.ref.Repository() {
+			return fmt.Errorf("the image and the chart %s would both be pushed to %s\n  fix: choose another image.name in %s", m.Name, ref.Repository(), config.FileName)
+		}
+		images, err := c.Images()
+		if err != nil {
+			return err
+		}
+		s.Charts[i] = Chart{Name: m.Name, Version: m.Version, Ref: ref.String()}
+		s.charts = append(s.charts, &chartParcel{parcel{ref: ref, digest: &s.Charts[i].Digest}, c, s.image != nil && len(images) > 0})
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/release/config"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/run"
+	"github.com/dovetail-release/dovetail/release/plan"
+)
+
+// planSignatures adds a step for each digest that lacks a signature, and finds out now whether cosign can sign.
+func (s *shipment) planSignatures(ctx context.Context) error {
+	settings := s.ws.Config.Sign
+	if settings.Key == "" && !settings.Keyless {
+		return nil
+	}
+	needed := false
+	for _, p := range s.parcels() {
+		title, signed := "sign "+p.ref.String(), false
+		if p.published {
+			var err error
+			if signed, err = s.client.Signed(ctx, p.ref, *p.digest); err != nil {
+				return err
+			}
+		}
+		if signed {
+			s.Add(plan.Done(title))
+			continue
+		}
+		needed = true
+		s.Add(plan.Do(title, func(ctx context.Context) error { return s.sign(ctx, p) }))
+	}
+	if !needed || s.Refusal() != nil {
+		return nil
+	}
+	return s.checkSigner(ctx, settings)
+}
+
+func (s *shipment) checkSigner(ctx context.Context, settings config.Sign) error {
+	if settings.Key != "" && settings.Keyless {
+		return fmt.Errorf("sign has both key and keyless\n  fix: keep one of them in %s", config.FileName)
+	}
+	s.ws.Progressf("trying cosign")
+	// This asks for the flags as well, which older versions lack.
+	_, err := s.cosign(slices.Concat([]string{"sign"}, signatureFormat(), []string{"--help"})...).Output(ctx)
+	if err != nil {
+		if errors.Is(err, exec.ErrNotFound) {
+			err = errors.New("cosign is not on the PATH")
+		}
+		return fmt.Errorf("the config asks for signatures, but %w\n  fix: install cosign 3, or set publish: ci in %s", err, config.FileName)
+	}
+	if settings.Key != "" {
+		if _, err := s.cosign("public-key", "--key="+settings.Key).Output(ctx); err != nil {
+			return fmt.Errorf("%w\n  fix: check sign.key in %s, and set COSIGN_PASSWORD", err, config.FileName)
+		}
+		return nil
+	}
+	// Without one of these, cosign would wait for a login in a browser, at an address that nobody is shown.
+	identities := []string{"ACTIONS_ID_TOKEN_REQUEST_URL", "SIGSTORE_ID_TOKEN", "COSIGN_IDENTITY_TOKEN", "BUILDKITE_AGENT_ACCESS_TOKEN", "SPIFFE_ENDPOINT_SOCKET", "GOOGLE_SERVICE_ACCOUNT_NAME"}
+	if !slices.ContainsFunc(identities, func(key string) bool { return s.ws.Getenv(key) != "" }) {
+		return errors.New("keyless signing needs the identity of a CI job, and there is none\n  fix: give the job id-token: write, or set SIGSTORE_ID_TOKEN; on a laptop, set publish: ci in " + config.FileName)
+	}
+	return nil
+}
+
+// signatureFormat stores a signature under a tag, which works without the referrers API, and which cosign 2 verifies too.
+func signatureFormat() []string {
+	return []string{"--use-signing-config=false", "--new-bundle-format=false"}
+}
+
+func (s *shipment) cosign(args ...string) run.Cmd {
+	repo := git.Of(s.ws)
+	return run.Cmd{Name: "cosign", Args: args, Dir: repo.Dir, Env: repo.Env, Timeout: s.ws.Config.Timeout}
+}
+
+func (s *shipment) sign(ctx context.Context, p *parcel) error {
+	if signed, err := s.client.Signed(ctx, p.ref, *p.digest); signed || err != nil {
+		return err
+	}
+	settings := s.ws.Config.Sign
+	args := append([]string{"sign", p.ref.Repository() + "@" + *p.digest, "--yes"}, signatureFormat()...)
+	if settings.Key != "" {
+		args = append(args, "--key="+settings.Key, fmt.Sprint("--tlog-upload=", settings.Log))
+	}
+	if s.client.PlainHTTP(ctx, p.ref) {
+		args = append(args, "--allow-http-registry")
+	}
+	file, err := s.client.LoginFile(ctx, p.ref)
+	if err != nil {
+		return err
+	}
+	if err := withLogin(ctx, s.cosign(args...), file); err != nil {
+		return err
+	}
+	if signed, err := s.client.Signed(ctx, p.ref, *p.digest); signed || err != nil {
+		return err
+	}
+	return errors.New("cosign succeeded, but the registry holds no signature\n  fix: unset COSIGN_REPOSITORY and any other variable that sends it elsewhere")
+}
+
+// withLogin runs cosign, which knows only Docker's store, with the file that the
+// push took its login from. No secret is copied, nor put on the command line.
+func withLogin(ctx context.Context, cosign run.Cmd, file string) error {
+	const name = "config.json"
+	if file != "" {
+		file, err := filepath.Abs(file)
+		if err != nil {
+			return err
+		}
+		dir := filepath.Dir(file)
+		if filepath.Base(file) != name {
+			if dir, err = os.MkdirTemp("", "dovetail-login-"); err != nil {
+				return err
+			}
+			defer func() { _ = os.RemoveAll(dir) }()
+			if err := os.Symlink(file, filepath.Join(dir, name)); err != nil {
+				return err
+			}
+		}
+		cosign.Env = cosign.Env.With("DOCKER_CONFIG=" + dir)
+	}
+	_, err := cosign.Output(ctx)
+	return err
+}
