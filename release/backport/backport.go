@@ -40,11 +40,10 @@ type job struct {
 	lines  []*line
 	result *Result
 
-	index    *presence.Index
-	proofs   memo[[2]string, presence.Proof]
-	merges   memo[[2]string, git.Merge]
-	lineages memo[string, *lineage]
-	apis     memo[[2]string, declarations]
+	index  *presence.Index
+	proofs memo[[2]string, presence.Proof]
+	merges memo[[2]string, git.Merge]
+	apis   memo[[2]string, declarations]
 }
 
 // Plan asks the remote for its branches, and plans to pick the fixes onto them.
@@ -60,10 +59,14 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
-	for _, phase := range []func(*line, context.Context) error{(*line).pickAll, (*line).suggest, (*line).planSteps} {
-		if err := j.eachLine(ctx, phase); err != nil {
-			return nil, err
-		}
+	if err := j.eachLine(ctx, (*line).pickAll); err != nil {
+		return nil, err
+	}
+	if err := j.suggest(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.eachLine(ctx, (*line).planSteps); err != nil {
+		return nil, err
 	}
 	for _, l := range j.lines {
 		j.result.Results = append(j.result.Results, l.Line)
@@ -88,7 +91,9 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 	if j.fixes, err = j.findFixes(ctx); err != nil {
 		return nil, err
 	}
+	tips := j.mainTip()
 	for _, d := range destinations {
+		tips = append(tips, d.Start)
 		if !j.repo.Has(d.Start) {
 			if err := j.repo.Fetch(ctx, j.remote.Name, "refs/heads/"+d.Branch); err != nil {
 				return nil, err
@@ -97,7 +102,7 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 		j.lines = append(j.lines, &line{job: j, Line: &Line{Destination: d}, newer: j.lines, picked: make(chan struct{})})
 	}
 	ws.Progressf("trying the picks")
-	return j, nil
+	return j, j.index.Prepare(ctx, tips, idsOf(j.fixes))
 }
 
 // eachLine starts the lines in their order, so that one may wait for the newer ones.

@@ -2,66 +2,87 @@ package backport
 
 import (
 	"context"
+	"maps"
 	"slices"
-	"sync"
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
 )
 
-// A lineage tells which earlier commits a fix and its ancestors build on. It
-// predicts git's conflicts from the diffs, which all lines share, so that merges
-// are spent only on checking an answer.
-type lineage struct {
-	repo *git.Repo
-	// tip is the fix, and floor the commit whose history is left out.
-	tip, floor string
+// mostPrerequisites bounds the search. With more, resolving the conflict is the smaller change.
+const mostPrerequisites = 10
 
-	mu        sync.Mutex
-	revisions map[string][]git.Revision
-	earlier   map[string][]string
-}
-
-// buildsOn returns the commits that last changed the lines which c changes, or the ones next to them.
-func (g *lineage) buildsOn(ctx context.Context, c git.Commit) ([]string, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if earlier, ok := g.earlier[c.ID]; ok {
-		return earlier, nil
-	}
-	changes, err := g.repo.FileChanges(ctx, []git.Commit{c})
+// dependencies returns the commits that the line lacks and on which the fix builds,
+// directly or through each other, oldest first. It predicts git's conflicts from
+// the diffs, so that merges are spent only on checking the answer. It stops once there are too many.
+func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, error) {
+	tip, err := l.sketch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, change := range changes[c.ID] {
-		if change.Old != "" {
-			paths = append(paths, change.Path)
+	g := &lineage{repo: l.job.repo, tip: fix.ID, floor: l.Start, revisions: map[string][]git.Revision{}, seen: map[string]bool{}}
+	var needed []string
+	for round := []string{fix.ID}; len(round) > 0; {
+		commits, err := l.job.commits(round)
+		if err != nil {
+			return nil, err
+		}
+		if round, err = g.buildOn(ctx, commits); err != nil {
+			return nil, err
+		}
+		proofs, err := l.job.index.Find(ctx, tip, round...)
+		if err != nil {
+			return nil, err
+		}
+		round = slices.DeleteFunc(round, func(id string) bool { return proofs[id].Present() })
+		if needed = append(needed, round...); len(needed) > mostPrerequisites {
+			return needed, nil
 		}
 	}
-	if err := g.read(ctx, paths); err != nil {
-		return nil, err
-	}
-	var earlier []string
-	for _, name := range paths {
-		if at := slices.IndexFunc(g.revisions[name], func(r git.Revision) bool { return r.Commit == c.ID }); at >= 0 {
-			earlier = append(earlier, beneath(g.revisions[name][at:])...)
-		}
-	}
-	slices.Sort(earlier)
-	g.earlier[c.ID] = slices.Compact(earlier)
-	return g.earlier[c.ID], nil
+	return l.job.index.Sorted(needed), nil
 }
 
-func (g *lineage) read(ctx context.Context, paths []string) error {
-	unread := slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return g.revisions[name] != nil })
-	if len(unread) == 0 {
-		return nil
+// A lineage is the history of some files, from tip down to what floor has.
+type lineage struct {
+	repo       *git.Repo
+	tip, floor string
+	revisions  map[string][]git.Revision
+	seen       map[string]bool
+}
+
+// buildOn returns the commits, not seen before, that last changed the lines which these change, or the ones next to them.
+func (g *lineage) buildOn(ctx context.Context, commits []git.Commit) ([]string, error) {
+	changes, err := g.repo.FileChanges(ctx, commits)
+	if err != nil {
+		return nil, err
 	}
-	revisions, err := g.repo.Revisions(ctx, g.tip, g.floor, unread)
-	for _, name := range unread {
-		g.revisions[name] = revisions[name]
+	var unread []string
+	for _, c := range commits {
+		for _, change := range changes[c.ID] {
+			if change.Old != "" && g.revisions[change.Path] == nil {
+				unread = append(unread, change.Path)
+			}
+		}
 	}
-	return err
+	if len(unread) > 0 {
+		revisions, err := g.repo.Revisions(ctx, g.tip, g.floor, unread)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(g.revisions, revisions)
+	}
+	var earlier []string
+	for _, revisions := range g.revisions {
+		for at, r := range revisions {
+			if _, asked := changes[r.Commit]; asked {
+				earlier = append(earlier, beneath(revisions[at:])...)
+			}
+		}
+	}
+	return slices.DeleteFunc(earlier, func(id string) bool {
+		seen := g.seen[id]
+		g.seen[id] = true
+		return seen
+	}), nil
 }
 
 // beneath follows the places that the first revision changes back through the

@@ -2,9 +2,12 @@ package backport
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -12,24 +15,45 @@ import (
 	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
-// mostPrerequisites bounds the search. With more, resolving the conflict is the smaller change.
-const mostPrerequisites = 10
+// suggest looks for ways around each open conflict.
+func (j *job) suggest(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	// An older line lacks all that a newer one does, so the search ends at the first that lacks too much.
+	hopeless := map[string]bool{}
+	for _, l := range j.lines {
+		if !l.Open {
+			continue
+		}
+		var needed []string
+		var err error
+		if fix := j.fixes[l.blocked]; !hopeless[fix.ID] {
+			if needed, err = l.dependencies(ctx, fix); len(needed) > mostPrerequisites {
+				needed, hopeless[fix.ID] = nil, l.Destination.Line != nil
+			}
+		}
+		group.Go(func() error { return errors.Join(advisory(err), l.suggest(ctx, needed)) })
+	}
+	return group.Wait()
+}
 
-// suggest looks for ways around the line's open conflict.
-func (l *line) suggest(ctx context.Context) error {
-	if !l.Open {
+// advisory drops the error with which git gives up on a blob that the clone lacks. That only costs the advice.
+func advisory(err error) error {
+	if run.Exited(err, 128) {
 		return nil
 	}
-	for _, find := range []func(context.Context, git.Commit) (*Suggestion, error){l.newerBackport, l.prerequisites} {
-		p := l.Picks[l.blocked]
-		// Git gives up on a blob that the clone lacks, which only costs the advice.
-		if s, err := find(ctx, l.job.fixes[l.blocked]); err != nil && !run.Exited(err, 128) {
-			return err
-		} else if s != nil {
+	return err
+}
+
+func (l *line) suggest(ctx context.Context, needed []string) error {
+	fix, p := l.job.fixes[l.blocked], l.Picks[l.blocked]
+	newer, newerErr := l.newerBackport(ctx, fix)
+	earlier, earlierErr := l.prerequisites(ctx, fix, needed)
+	for _, s := range []*Suggestion{newer, earlier} {
+		if s != nil {
 			p.Suggestions = append(p.Suggestions, *s)
 		}
 	}
-	return nil
+	return errors.Join(advisory(newerErr), advisory(earlierErr))
 }
 
 // suggestion offers to pick commits as well as the job's fixes, or in the place of the conflicting one.
@@ -82,13 +106,9 @@ func (l *line) newerBackport(ctx context.Context, fix git.Commit) (*Suggestion, 
 }
 
 // prerequisites finds earlier commits after which the fix applies, none of which can be left out.
-func (l *line) prerequisites(ctx context.Context, fix git.Commit) (*Suggestion, error) {
-	ids, err := l.dependencies(ctx, fix)
-	if err != nil || len(ids) == 0 {
-		return nil, err
-	}
-	commits, err := l.job.commits(ids)
-	if err != nil {
+func (l *line) prerequisites(ctx context.Context, fix git.Commit, needed []string) (*Suggestion, error) {
+	commits, err := l.job.commits(needed)
+	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
 	works := func(commits []git.Commit) (bool, error) {
@@ -107,56 +127,4 @@ func (l *line) prerequisites(ctx context.Context, fix git.Commit) (*Suggestion, 
 		}
 	}
 	return l.suggestion("", commits), nil
-}
-
-// dependencies returns the commits that the line lacks and on whose lines the fix
-// builds, directly or through each other, oldest first. It is empty where they are too many.
-func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, error) {
-	lacking, err := l.job.repo.Lines(ctx, "rev-list", "--first-parent", "--reverse", fix.ID+"^@", "^"+l.Start)
-	if err != nil {
-		return nil, err
-	}
-	tip, err := l.sketch(ctx)
-	if err != nil {
-		return nil, err
-	}
-	needed, seen := []string{fix.ID}, map[string]bool{}
-	for i := 0; i < len(needed); i++ {
-		c, err := l.job.repo.Commit(needed[i])
-		if err != nil {
-			return nil, err
-		}
-		earlier, err := l.job.lineage(fix).buildsOn(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		earlier = slices.DeleteFunc(slices.Clone(earlier), func(id string) bool { return seen[id] || !slices.Contains(lacking, id) })
-		proofs, err := l.job.index.Find(ctx, tip, earlier...)
-		if err != nil {
-			return nil, err
-		}
-		for _, id := range earlier {
-			if seen[id] = true; !proofs[id].Present() {
-				needed = append(needed, id)
-			}
-		}
-		if len(needed) > 1+mostPrerequisites {
-			return nil, nil
-		}
-	}
-	return slices.DeleteFunc(lacking, func(id string) bool { return !slices.Contains(needed[1:], id) }), nil
-}
-
-// lineage reaches back to the oldest line that the fix leaves open.
-func (j *job) lineage(fix git.Commit) *lineage {
-	g, _ := j.lineages.get(fix.ID, func() (*lineage, error) {
-		g := &lineage{repo: j.repo, tip: fix.ID, revisions: map[string][]git.Revision{}, earlier: map[string][]string{}}
-		for _, l := range j.lines {
-			if l.Open && j.fixes[l.blocked].ID == fix.ID {
-				g.floor = l.Start
-			}
-		}
-		return g, nil
-	})
-	return g
 }

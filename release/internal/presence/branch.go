@@ -28,9 +28,9 @@ func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
 		way Way
 		is  test
 	}{
-		{Trailer, claims(self.sameID)},
+		{Trailer, byTrailer(self)},
 		{Patch, func(other *entry) (bool, error) { return b.samePatch(ctx, c, other) }},
-		{PullRequest, byNumber(c, self)},
+		{PullRequest, b.byNumber(ctx, c, self)},
 		{Title, func(other *entry) (bool, error) { return b.byTitle(ctx, c, other) }},
 	} {
 		live, undone, err := b.search(c, try.is)
@@ -42,7 +42,7 @@ func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
 			absent = Proof{Commit: undone.ID, Reverted: true}
 		}
 	}
-	if proof, err := b.findParts(c); proof.Present() || err != nil {
+	if proof, err := b.findParts(ctx, c); proof.Present() || err != nil {
 		return proof, err
 	}
 	if empty, err := b.changesNothing(ctx, c); empty || err != nil {
@@ -68,13 +68,13 @@ func (b *branch) search(c *entry, is test) (live, undone *entry, err error) {
 }
 
 // findParts finds a bundle of backports whose parts are all there, and account for all of its files.
-func (b *branch) findParts(c *entry) (Proof, error) {
+func (b *branch) findParts(ctx context.Context, c *entry) (Proof, error) {
 	var proof Proof
 	unexplained := slices.Clone(c.files)
 	for _, part := range c.says().parts {
-		way, is := PullRequest, byNumber(c, part)
+		way, is := PullRequest, b.byNumber(ctx, c, part)
 		if len(part.ids) > 0 {
-			way, is = Trailer, claims(part.sameID)
+			way, is = Trailer, byTrailer(part)
 		}
 		live, _, err := b.search(c, is)
 		if live == nil || err != nil {
@@ -88,50 +88,67 @@ func (b *branch) findParts(c *entry) (Proof, error) {
 	return proof, nil
 }
 
-func claims(same func(claim) bool) test {
+func byTrailer(sought claim) test {
 	return func(other *entry) (bool, error) {
-		return same(other.says().self) || slices.ContainsFunc(other.says().parts, same), nil
+		// Most messages have no trailer, and need not be parsed.
+		if !strings.Contains(other.Message, "picked from") {
+			return sought.sameID(claim{ids: []string{other.ID}}), nil
+		}
+		return other.says().has(sought.sameID), nil
 	}
 }
 
-func byNumber(c *entry, sought claim) test {
+// byNumber also minds the contents, since every commit of a rebased pull request may carry its number.
+func (b *branch) byNumber(ctx context.Context, c *entry, sought claim) test {
 	return func(other *entry) (bool, error) {
-		if !slices.ContainsFunc(c.files, other.touches) {
+		if !slices.ContainsFunc(c.files, other.touches) || !other.says().has(sought.samePullRequest) {
 			return false, nil
 		}
-		return claims(sought.samePullRequest)(other)
+		if share, err := c.share(other, +1); err != nil || share >= alike {
+			return err == nil, err
+		}
+		return b.nothingToPick(ctx, c)
 	}
 }
 
 func (b *branch) byTitle(ctx context.Context, c, other *entry) (bool, error) {
-	self := c.says().self
-	if !self.sameTitle(other.says().self) {
+	sameTitle := func(e *entry) bool { return c.says().self.sameTitle(e.says().self) }
+	if !slices.ContainsFunc(c.files, other.touches) || !sameTitle(other) {
 		return false, nil
 	}
 	if share, err := c.share(other, +1); err != nil || share < alike {
 		return false, err
 	}
-	for _, e := range []*entry{c, other} {
-		if common, err := b.usedBefore(ctx, e); common || err != nil {
-			return false, err
-		}
+	if slices.ContainsFunc(b.commits, func(e *entry) bool { return e != other && slices.ContainsFunc(c.files, e.touches) && sameTitle(e) }) {
+		return false, nil
 	}
-	// A pick that goes through and still changes something shows that part of the change is missing.
-	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
-	if err != nil || !merge.Clean {
-		return err == nil, unlessUnreadable(err)
+	if common, err := b.usedBefore(ctx, c); common || err != nil {
+		return false, err
 	}
-	return merge.Tree == b.tree.ID(), nil
+	return b.nothingToPick(ctx, c)
 }
 
-// usedBefore reports whether one of e's recent ancestors has its title, as a bot's commits do.
+// nothingToPick is false where a pick goes through and still changes something, which shows that part of c is missing.
+func (b *branch) nothingToPick(ctx context.Context, c *entry) (bool, error) {
+	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
+	return err == nil && (!merge.Clean || merge.Tree == b.tree.ID()), unlessUnreadable(err)
+}
+
+// usedBefore reports whether one of e's last thousand ancestors has its title, as a bot's commits do.
 func (b *branch) usedBefore(ctx context.Context, e *entry) (bool, error) {
-	titles, err := b.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%s", "--no-merges", "--max-count=1000", e.ID+"^@")
-	self := e.says().self
-	first, _, _ := strings.Cut(self.title, " ")
-	return slices.ContainsFunc(titles, func(title string) bool {
-		return strings.Contains(strings.ToLower(title), first) && strings.Contains(words(title), self.title) && claimOf(title).sameTitle(self)
-	}), err
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.common == nil {
+		titles, err := b.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%s", "--no-merges", "--max-count=1000", e.ID+"^@")
+		if err != nil {
+			return false, err
+		}
+		self := e.says().self
+		e.common = new(slices.ContainsFunc(titles, func(title string) bool {
+			return strings.Contains(words(title), self.title) && claimOf(title).sameTitle(self)
+		}))
+	}
+	return *e.common, nil
 }
 
 // undone reports whether the copy of c was taken back by one of the later commits, which come newest first.
@@ -154,6 +171,10 @@ func (b *branch) undone(c, copied *entry, later []*entry) (bool, error) {
 
 // reverts reports whether r takes back the copy of c. The commits between them may hold a revert that r takes back instead.
 func reverts(r, c, copied *entry, between []*entry) (bool, error) {
+	overlaps := slices.ContainsFunc(copied.files, r.touches)
+	if !overlaps && !strings.Contains(r.Message, "everts commit") {
+		return false, nil
+	}
 	undoes := r.says().undoes
 	if undoes != nil {
 		if undoes.sameID(c.says().self) || undoes.sameID(copied.says().self) {
@@ -164,12 +185,12 @@ func reverts(r, c, copied *entry, between []*entry) (bool, error) {
 		}
 		for _, self := range []claim{c.says().self, copied.says().self} {
 			quoted := undoes.sharesNumber(self) || self.title != "" && strings.Contains(undoes.title, self.title)
-			if quoted && slices.ContainsFunc(copied.files, r.touches) {
+			if quoted && overlaps {
 				return true, nil
 			}
 		}
 	}
-	if !copied.samePaths(r) && (undoes == nil || !slices.ContainsFunc(copied.files, r.touches)) {
+	if !copied.samePaths(r) && (undoes == nil || !overlaps) {
 		return false, nil
 	}
 	share, err := copied.share(r, -1)

@@ -1,9 +1,11 @@
 package presence
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -20,14 +22,34 @@ type entry struct {
 	files []git.FileChange
 	says  func() message
 	edits func() (edits, error)
+	// lines holds the edits of each file.
+	lines []func() (edits, error)
+
+	mu sync.Mutex
+	// common is what usedBefore found, once it has looked.
+	common *bool
 }
 
 func newEntry(repo *git.Repo, c git.Commit, files []git.FileChange) *entry {
-	return &entry{
-		Commit: c, files: files,
-		says:  sync.OnceValue(func() message { return parse(c.ID, c.Message) }),
-		edits: sync.OnceValues(func() (edits, error) { return readEdits(repo, files) }),
+	e := &entry{Commit: c, files: files, says: sync.OnceValue(func() message { return parse(c.ID, c.Message) })}
+	for _, file := range files {
+		e.lines = append(e.lines, sync.OnceValues(func() (edits, error) { return readEdits(repo, file) }))
 	}
+	e.edits = sync.OnceValues(func() (edits, error) {
+		all := edits{}
+		for _, read := range e.lines {
+			lines, err := read()
+			if err != nil {
+				return nil, err
+			}
+			for line, count := range lines {
+				all[line] += count
+			}
+		}
+		maps.DeleteFunc(all, func(_ string, count int) bool { return count == 0 })
+		return all, nil
+	})
+	return e
 }
 
 // touches reports whether e changes a file of that name. The folder is left out, since files move between lines.
@@ -39,35 +61,29 @@ func (e *entry) samePaths(other *entry) bool {
 	return len(e.files) > 0 && slices.EqualFunc(e.files, other.files, func(a, b git.FileChange) bool { return a.Path == b.Path })
 }
 
-// An edit is a line of the file with the given base name.
-type edit struct{ file, line string }
+// edits counts how often a commit adds each line, less how often it removes it, in whichever file.
+type edits map[string]int
 
-// edits counts how often a commit adds each line, less how often it removes it.
-type edits map[edit]int
-
-func readEdits(repo *git.Repo, files []git.FileChange) (edits, error) {
+func readEdits(repo *git.Repo, file git.FileChange) (edits, error) {
 	net := edits{}
-	for _, file := range files {
-		for sign, id := range map[int]string{-1: file.Old, +1: file.New} {
-			if id == "" {
-				continue
-			}
-			content, err := repo.Blob(id)
-			if errors.Is(err, git.ErrMissing) {
-				content = []byte(id)
-			} else if err != nil {
-				return nil, err
-			}
-			name := path.Base(file.Path)
-			for line := range strings.Lines(string(content)) {
-				net[edit{name, line}] += sign
-			}
+	for sign, id := range map[int]string{-1: file.Old, +1: file.New} {
+		if id == "" {
+			continue
+		}
+		content, err := repo.Blob(id)
+		if errors.Is(err, git.ErrMissing) {
+			content = []byte(id)
+		} else if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines(string(content)) {
+			net[line] += sign
 		}
 	}
 	changed := edits{}
-	for e, count := range net {
+	for line, count := range net {
 		if count != 0 {
-			changed[edit{e.file, strings.Clone(e.line)}] = count
+			changed[strings.Clone(line)] = count
 		}
 	}
 	return changed, nil
@@ -120,8 +136,7 @@ func (b *branch) samePatch(ctx context.Context, c, other *entry) (bool, error) {
 		return false, unlessUnreadable(err)
 	}
 	// The same patch may fit in two places of a file that repeats itself.
-	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
-	return err == nil && (!merge.Clean || merge.Tree == b.tree.ID()), unlessUnreadable(err)
+	return b.nothingToPick(ctx, c)
 }
 
 // changesNothing reports whether picking c leaves the tree as it is.
@@ -135,7 +150,7 @@ func (b *branch) changesNothing(ctx context.Context, c *entry) (bool, error) {
 
 // lacksLine spares most merges: it finds a file that c would certainly change.
 func (b *branch) lacksLine(c *entry) (bool, error) {
-	for _, file := range c.files {
+	for i, file := range c.files {
 		id, err := b.tree.ObjectID(file.Path)
 		if err != nil && !errors.Is(err, fs.ErrInvalid) {
 			return false, err
@@ -152,12 +167,13 @@ func (b *branch) lacksLine(c *entry) (bool, error) {
 		} else if err != nil {
 			return false, err
 		}
-		wanted, err := readEdits(b.repo, []git.FileChange{file})
+		wanted, err := c.lines[i]()
 		if err != nil {
 			return false, err
 		}
-		for line := range strings.Lines(string(content)) {
-			delete(wanted, edit{path.Base(file.Path), line})
+		wanted = maps.Clone(wanted)
+		for line := range bytes.Lines(content) {
+			delete(wanted, string(line))
 		}
 		for _, count := range wanted {
 			if count > 0 {

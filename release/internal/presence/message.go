@@ -47,6 +47,8 @@ type message struct {
 	undoes *claim
 }
 
+func (m message) has(is func(claim) bool) bool { return is(m.self) || slices.ContainsFunc(m.parts, is) }
+
 // Number returns the number of the pull request that landed a commit with this message, or "".
 func Number(text string) string {
 	title, _ := titleOf(text)

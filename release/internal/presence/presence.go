@@ -10,7 +10,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -47,11 +46,35 @@ type Index struct {
 	repo *git.Repo
 
 	mu      sync.Mutex
+	graph   graph
 	entries map[string]*entry
 }
 
 // New returns an empty index.
-func New(repo *git.Repo) *Index { return &Index{repo: repo, entries: map[string]*entry{}} }
+func New(repo *git.Repo) *Index {
+	return &Index{repo: repo, graph: graph{at: map[string]int{}}, entries: map[string]*entry{}}
+}
+
+// Prepare reads at once what [Index.Find] would read for each of the tips in turn. It only saves time.
+func (x *Index) Prepare(ctx context.Context, tips, commits []string) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.graph.extend(ctx, x.repo, slices.Concat(tips, commits)); err != nil {
+		return err
+	}
+	wanted := map[string]bool{}
+	for _, commit := range commits {
+		wanted[commit] = true
+		for _, tip := range tips {
+			if ids, contains := x.graph.since(tip, commit); !contains {
+				for _, id := range ids {
+					wanted[id] = true
+				}
+			}
+		}
+	}
+	return x.load(ctx, slices.Collect(maps.Keys(wanted)))
+}
 
 // Find returns a proof for each of the commits, by id, that says whether tip has
 // its change. A merge commit stands for its change from its first parent.
@@ -60,110 +83,92 @@ func (x *Index) Find(ctx context.Context, tip string, commits ...string) (map[st
 	if len(commits) == 0 {
 		return proofs, nil
 	}
-	forks, err := x.forks(ctx, tip, commits)
-	if err != nil {
-		return nil, err
+	tree, err := x.repo.Tree(tip)
+	if err == nil {
+		err = x.Prepare(ctx, []string{tip}, commits)
 	}
-	// Only what tip gained since a commit's history left it can be a copy of that commit.
-	groups := map[string][]string{}
 	for _, id := range commits {
-		if fork, outside := forks[id]; outside {
-			groups[strings.Join(fork, " ")] = append(groups[strings.Join(fork, " ")], id)
-		} else if proofs[id], err = x.findAncestor(ctx, tip, id); err != nil {
-			return nil, err
+		if err == nil {
+			proofs[id], err = x.find(ctx, tip, tree, id)
 		}
 	}
-	for fork, ids := range groups {
-		b, sought, err := x.branch(ctx, tip, ids, append([]string{tip, "--not"}, strings.Fields(fork)...)...)
+	return proofs, err
+}
+
+func (x *Index) find(ctx context.Context, tip string, tree *git.Tree, id string) (Proof, error) {
+	x.mu.Lock()
+	// Only what tip gained since a commit's history left it can be a copy of that commit, or a revert.
+	later, contains := x.graph.since(tip, id)
+	c := x.entries[id]
+	x.mu.Unlock()
+	b := &branch{repo: x.repo, tree: tree}
+	if contains {
+		reverts, err := x.reverts(ctx, tip, id)
 		if err != nil {
-			return nil, err
+			return Proof{}, err
 		}
-		for _, c := range sought {
-			if proofs[c.ID], err = b.find(ctx, c); err != nil {
-				return nil, err
-			}
+		if undone, err := b.undone(c, c, reverts); err != nil || !undone {
+			return Proof{Way: Ancestry, Commit: id}, err
 		}
 	}
-	return proofs, nil
-}
-
-// forks returns, for each commit that tip does not contain, its nearest ancestors that tip does.
-func (x *Index) forks(ctx context.Context, tip string, commits []string) (map[string][]string, error) {
-	out, err := x.repo.Feed(ctx, "^"+tip+"\n"+strings.Join(commits, "\n")+"\n", "rev-list", "--parents", "--topo-order", "--reverse", "--stdin")
-	forks := map[string][]string{}
-	for line := range strings.Lines(out) {
-		ids := strings.Fields(line)
-		var fork []string
-		for _, parent := range ids[1:] {
-			if inherited, outside := forks[parent]; outside {
-				fork = append(fork, inherited...)
-			} else {
-				fork = append(fork, parent)
-			}
-		}
-		slices.Sort(fork)
-		forks[ids[0]] = slices.Compact(fork)
-	}
-	return forks, err
-}
-
-func (x *Index) findAncestor(ctx context.Context, tip, id string) (Proof, error) {
-	b, sought, err := x.branch(ctx, tip, []string{id}, "--regexp-ignore-case", "--fixed-strings", "--grep=revert", tip, "^"+id)
-	if err != nil {
-		return Proof{}, err
-	}
-	c := sought[0]
-	if undone, err := b.undone(c, c, b.commits); err != nil || !undone {
-		return Proof{Way: Ancestry, Commit: id}, err
-	}
-	// It may have been picked again since.
-	if b, _, err = x.branch(ctx, tip, nil, tip, "^"+id); err != nil {
+	var err error
+	if b.commits, err = x.read(ctx, later); err != nil {
 		return Proof{}, err
 	}
 	proof, err := b.find(ctx, c)
-	if !proof.Present() {
+	if contains && !proof.Present() {
 		proof = Proof{Commit: id, Reverted: true}
 	}
 	return proof, err
 }
 
-// branch reads the sought commits, and those that git rev-list gives for the arguments.
-func (x *Index) branch(ctx context.Context, tip string, sought []string, args ...string) (*branch, []*entry, error) {
-	ids, err := x.repo.Lines(ctx, append([]string{"rev-list", "--topo-order"}, args...)...)
-	if err != nil {
-		return nil, nil, err
+// Sorted returns commits that [Index.Find] was asked about, with ancestors before their descendants.
+func (x *Index) Sorted(commits []string) []string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.SortedFunc(slices.Values(commits), func(a, b string) int { return x.graph.at[a] - x.graph.at[b] })
+}
+
+// reverts spares reading all that came after an old commit.
+func (x *Index) reverts(ctx context.Context, tip, id string) ([]*entry, error) {
+	if tip == id {
+		return nil, nil
 	}
-	entries, err := x.read(ctx, slices.Concat(ids, sought))
+	ids, err := x.repo.Lines(ctx, "rev-list", "--topo-order", "--regexp-ignore-case", "--fixed-strings", "--grep=revert", tip, "^"+id)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	tree, err := x.repo.Tree(tip)
-	return &branch{repo: x.repo, tree: tree, commits: entries[:len(ids)]}, entries[len(ids):], err
+	return x.read(ctx, ids)
 }
 
 func (x *Index) read(ctx context.Context, ids []string) ([]*entry, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	unread := map[string]git.Commit{}
-	for _, id := range ids {
-		if x.entries[id] == nil {
-			c, err := x.repo.Commit(id)
-			if err != nil {
-				return nil, err
-			}
-			unread[id] = c
-		}
-	}
-	files, err := x.repo.FileChanges(ctx, slices.Collect(maps.Values(unread)))
-	if err != nil {
-		return nil, err
-	}
-	for id, c := range unread {
-		x.entries[id] = newEntry(x.repo, c, files[id])
-	}
+	err := x.load(ctx, ids)
 	entries := make([]*entry, len(ids))
 	for i, id := range ids {
 		entries[i] = x.entries[id]
 	}
-	return entries, nil
+	return entries, err
+}
+
+func (x *Index) load(ctx context.Context, ids []string) error {
+	var unread []git.Commit
+	for _, id := range ids {
+		if x.entries[id] == nil {
+			c, err := x.repo.Commit(id)
+			if err != nil {
+				return err
+			}
+			unread = append(unread, c)
+		}
+	}
+	files, err := x.repo.FileChanges(ctx, unread)
+	if err != nil {
+		return err
+	}
+	for _, c := range unread {
+		x.entries[c.ID] = newEntry(x.repo, c, files[c.ID])
+	}
+	return nil
 }
