@@ -24,9 +24,13 @@ func (c *Chart) Pack(at time.Time) ([]byte, error) {
 	}
 	var out bytes.Buffer
 	var room budget
-	zipper := gzip.NewWriter(&out)
+	// Compression is most of the work, and a chart is small at any level.
+	zipper, err := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	if err != nil {
+		return nil, err
+	}
 	archive := tar.NewWriter(zipper)
-	err := c.write(c.Metadata.Name, func(name string, data []byte) error {
+	err = c.write(c.Metadata.Name, func(name string, data []byte) error {
 		if err := room.take(name, int64(len(data))); err != nil {
 			return err
 		}

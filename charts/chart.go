@@ -41,6 +41,8 @@ type Chart struct {
 	lock      *lock
 	parent    *Chart
 	subcharts []*Chart
+	// values is values.yaml as last parsed. An edit of that file drops it.
+	values *yaml.Node
 	// requirements names the file that lists the dependencies.
 	requirements string
 	// absent and unfetched say why dependencies are missing: for good, or for want of a [Fetch].
@@ -128,9 +130,15 @@ func (c *Chart) Subcharts() []*Chart { return slices.Clone(c.subcharts) }
 // Files returns the chart's own files by name, less Chart.yaml and its lock. Do not change their bytes.
 func (c *Chart) Files() map[string][]byte { return maps.Clone(c.files) }
 
-// Values returns the documents of values.yaml as one mapping, with aliases expanded.
+// Values returns the documents of values.yaml as one mapping, with aliases expanded. Do not change it.
 func (c *Chart) Values() (*yaml.Node, error) {
+	if c.values != nil {
+		return c.values, nil
+	}
 	roots, err := yamlfile.Parse(c.place(valuesFile), c.files[valuesFile])
+	if err != nil {
+		return nil, err
+	}
 	values := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 	for _, root := range roots {
 		if root.Kind != yaml.MappingNode {
@@ -138,7 +146,8 @@ func (c *Chart) Values() (*yaml.Node, error) {
 		}
 		overlay(values, yamlfile.Expand(root))
 	}
-	return values, err
+	c.values = values
+	return values, nil
 }
 
 func overlay(base, over *yaml.Node) {

@@ -135,6 +135,8 @@ func TestLoadNamesTheCause(t *testing.T) {
 		"app/charts/db.tgz is not a chart":           {"app/charts/db.tgz": "hello"},
 		"no file above 5 MiB":                        {"app/big": block + "x"},
 		"Helm's limit of 100 MiB":                    huge,
+		"limit of 5000 patterns":                     {"app/.helmignore": strings.Repeat("x\n", 5001)},
+		"limit of 500 dependencies":                  {"app/Chart.yaml": app + "dependencies:\n" + strings.Repeat("- name: db\n", 501)},
 		"no lock says which version":                 {"app/Chart.yaml": needs("^1.0.0", "oci://example.test/db")},
 		"app needs db 1.0.0: offline":                {"app/Chart.yaml": needs("1.0.0", "https://example.test")},
 		"is no chart of this repository":             {"app/Chart.yaml": needs("1.0.0", "file://../../db")},

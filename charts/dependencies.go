@@ -30,11 +30,14 @@ func (l *loader) resolve(c *Chart) error {
 
 // supersedes reports whether old is a copy of sub, or a version of it that nothing needs.
 func (c *Chart) supersedes(sub, old *Chart) bool {
+	if old.Metadata.Name != sub.Metadata.Name {
+		return false
+	}
 	needed := slices.ContainsFunc(c.Metadata.Dependencies, func(d Dependency) bool {
 		locked, _ := c.locked(d)
 		return d.Name == old.Metadata.Name && allows(locked.Version, old.Metadata.Version)
 	})
-	return old.Metadata.Name == sub.Metadata.Name && (old.Metadata.Version == sub.Metadata.Version || !needed)
+	return old.Metadata.Version == sub.Metadata.Version || !needed
 }
 
 // obtain prefers a dependency's folder to a copy in charts/, and such a copy to the network.

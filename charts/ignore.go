@@ -28,6 +28,9 @@ func parseIgnore(name, text string) (ignoreRules, error) {
 		if _, err := path.Match(line, ""); err != nil {
 			return nil, fmt.Errorf("%s:%d: %q is not a pattern: close its brackets, or escape them with a backslash", name, i+1, line)
 		}
+		if len(rules) > maxIgnoreRules {
+			return nil, fmt.Errorf("%s:%d: there are more than the limit of %d patterns: use wildcards, or ignore whole folders", name, i+1, maxIgnoreRules)
+		}
 		var rule ignoreRule
 		line, rule.negated = strings.CutPrefix(line, "!")
 		line, rule.dirOnly = strings.CutSuffix(line, "/")

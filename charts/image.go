@@ -28,6 +28,7 @@ func (c *Chart) SetImage(key string, image Image) error {
 	if err != nil {
 		return err
 	}
+	c.values = nil
 	return c.edit(valuesFile, c.scalars(valuesFile, changes...))
 }
 

@@ -174,6 +174,7 @@ func (m *Metadata) flaws() []flaw {
 	check(badVersion == nil, "version", "%q is not a chart's version: write it like version: 1.2.3", m.Version)
 	check(m.Type == "" || m.Type == "application" || m.Type == "library", "type", "unknown type %q: write application or library", m.Type)
 	check(badJSON == nil, "dependencies", "import-values holds a key that is not text: quote it")
+	check(len(m.Dependencies) <= maxDependencies, "dependencies", "there are more than the limit of %d dependencies: group them in subcharts", maxDependencies)
 	seen := map[string]bool{}
 	for _, d := range m.Dependencies {
 		name := cmp.Or(d.Alias, d.Name)

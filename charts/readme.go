@@ -60,10 +60,11 @@ func restateLine(line string, old, now Metadata) string {
 		}
 	}
 	var out strings.Builder
-	done := 0
+	done, previous := 0, 0
 	for _, at := range versionWord.FindAllStringIndex(line, -1) {
 		before, word, after := line[max(0, at[0]-context):at[0]], line[at[0]:at[1]], line[at[1]:min(len(line), at[1]+context)]
-		next := successor(before, strings.ReplaceAll(word, "--", "-"), old, now)
+		next := successor(line[previous:at[0]], strings.ReplaceAll(word, "--", "-"), old, now)
+		previous = at[1]
 		if next == "" || pastBefore.MatchString(before) || pastAfter.MatchString(after) {
 			continue
 		}

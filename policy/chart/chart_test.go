@@ -99,7 +99,7 @@ func TestSchema(t *testing.T) {
 		{`{}`, `{"additionalProperties": false}`, "breaking schema-tightened [*]"},
 		{`{"additionalProperties": false, "properties": {"z": {}}}`, `{"additionalProperties": false}`, "breaking schema-tightened z"},
 		{`{}`, `{"properties": {"z": {"type": "string"}}}`, "feature value-added z"},
-		{ref("2"), ref("1"), tightened},
+		{ref("2"), ref("1"), tightened + "[*]; " + tightened},
 		{ref("1"), ref("2"), other},
 		{on(`"anyOf": [{"minimum": 1}]`), on(`"anyOf": [{"minimum": 2}]`), "review schema-changed a"},
 		{on(`"not": {"enum": [1]}`), on(`"not": {"enum": [1, 2]}`), "review schema-changed a"},

@@ -77,6 +77,10 @@ func (s *schemaComparison) compare(at spot, before, after any) {
 	s.properties(at, old, now)
 	for _, keyword := range union(old, now) {
 		a, b := old[keyword], now[keyword]
+		// Dropping a keyword admits more, unless it was what let keys past additionalProperties.
+		if b == nil && !at.vague && keyword != "patternProperties" {
+			continue
+		}
 		switch keyword {
 		case "items", "additionalProperties":
 			s.parts(spot{path: at.path + "[*]", vague: at.vague}, keyword, a, b)
@@ -105,8 +109,7 @@ func (s *schemaComparison) parts(at spot, keyword string, before, after any) {
 	old, wasList := before.([]any)
 	now, isList := after.([]any)
 	switch {
-	case after == nil && !at.vague:
-	case keyword == "allOf":
+	case keyword == "allOf" && !at.vague:
 		for i, part := range now {
 			var was any
 			if i < len(old) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
 	"regexp"
 	"slices"
@@ -99,7 +100,7 @@ func meaning(node *yaml.Node) any {
 		return items
 	case node.Tag == "!!null":
 		return nil
-	case (node.Tag == "!!int" || node.Tag == "!!float") && node.Decode(&number) == nil:
+	case (node.Tag == "!!int" || node.Tag == "!!float") && node.Decode(&number) == nil && !math.IsNaN(number):
 		return number
 	case (node.Tag == "!!bool" || node.Style == 0) && node.Decode(&truth) == nil:
 		return truth

@@ -255,3 +255,12 @@ func TestWhatTheCommitDoesNotHoldIsNotPacked(t *testing.T) {
 	s.Git("commit", "--message", "chore: a submodule")
 	refuses("app/crds is a submodule")
 }
+
+func TestChangingTheVersioningReusesNoVersion(t *testing.T) {
+	s := start(t, testrepo.Files{"app/Chart.yaml": chartYAML("app", "0.2.0", "0.2.0")})
+	s.Commit("chore: stop stamping", testrepo.Files{".dovetail.yaml": "charts: [{dir: app, versioning: independent}]", "app/values.yaml": "a: 2"})
+	s.release("v0.3.1", "app 0.4.0 0.3.1")
+	s.Commit("chore: follow the app", testrepo.Files{".dovetail.yaml": "charts: [{dir: app, versioning: app}]", "app/Chart.yaml": chartYAML("app", "0.4.0", "0.4.0")})
+	s.Push("v0.4.0")
+	s.has(s.check("v0.4.0"), "v0.3.1 and v0.4.0 both hold chart app 0.4.0")
+}

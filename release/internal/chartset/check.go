@@ -143,22 +143,19 @@ func (c *checker) digestAtBase(m member) string {
 
 // checkClaims blames the later of two tags that hold one version with different files.
 func (c *checker) checkClaims(m member, loaded *charts.Chart, versioning string) error {
-	if versioning != config.Independent {
-		return nil
-	}
 	claims, err := c.claims(m, c.release)
 	if err != nil {
 		return err
 	}
 	version := parse(m.metadata.Version)
 	for _, claim := range slices.Backward(claims) {
-		if claim.version != version || claim.stamped || !claim.tag.Version.Stable() || c.before(claim.tag) {
+		if claim.version != version || claim.stamped && versioning == config.App || !claim.tag.Version.Stable() || c.before(claim.tag) {
 			continue
 		}
 		files, err := claim.differences(loaded)
 		if len(files) > 0 {
 			c.refuse(m.metadata.Name, fmt.Sprintf("%s and %s both hold chart %s %s, but differ in %s", claim.tag.Name, c.release, m.metadata.Name, bare(version), strings.Join(files, ", ")),
-				"release again with mage release, which gives the chart a version of its own")
+				"release under a version that no tag holds: mage release finds one for an independent chart")
 		}
 		if len(files) > 0 || err != nil {
 			return err

@@ -16,7 +16,7 @@ type claim struct {
 	tag     workspace.Tag
 	tree    *git.Tree
 	dir     string
-	// stamped marks the tag's own version, under which the chart was published if it was stamped then.
+	// stamped reports that the chart's appVersion disagrees with the tag, so that it was probably published under the tag's version.
 	stamped bool
 }
 
@@ -48,10 +48,7 @@ func (s *set) claims(m member, release policy.Version) ([]claim, error) {
 			if metadata.Name != m.metadata.Name {
 				continue
 			}
-			claims = append(claims, claim{version: parse(metadata.Version), tag: tag, tree: tree, dir: dir})
-			if disagrees(metadata.AppVersion, tag.Version) {
-				claims = append(claims, claim{version: tag.Version.Final(), tag: tag, stamped: true})
-			}
+			claims = append(claims, claim{parse(metadata.Version), tag, tree, dir, disagrees(metadata.AppVersion, tag.Version)})
 		}
 	}
 	return claims, nil

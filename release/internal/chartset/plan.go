@@ -93,7 +93,9 @@ func (p *planner) next(m member, old charts.Metadata) (policy.Version, string, e
 	}
 	claims, err := p.claims(m, p.release)
 	for _, claim := range claims {
-		s.Taken = append(s.Taken, claim.version)
+		if s.Taken = append(s.Taken, claim.version); claim.stamped {
+			s.Taken = append(s.Taken, claim.tag.Version.Final())
+		}
 	}
 	next, reason := chart.Next(p.ws.Config.Waive(findings, p.base.Version), s)
 	if s.PatchesOnly && !s.Base.IsZero() && next.Line() != s.Base.Line() {
