@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/dovetail-release/dovetail/release/internal/forge"
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -69,10 +68,10 @@ func Read(ctx context.Context, ws *workspace.Workspace) (*Result, error) {
 	default:
 		return &Result{}, nil
 	}
-	if utf8.RuneCountInString(r.Body) > forge.BodyLimit {
-		return nil, e.malformed(fmt.Sprintf("its text is longer than the limit of %d characters", forge.BodyLimit))
+	name, words, err := parse(r.Body, r.trigger)
+	if err != nil {
+		return nil, fmt.Errorf("%w\n  fix: give the command in a comment of its own", err)
 	}
-	name, words := parse(r.Body, r.trigger)
 	if name == "" {
 		return &Result{}, nil
 	}

@@ -1,26 +1,44 @@
 package command
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/dovetail-release/dovetail/release/internal/forge"
 )
 
+// maxMarks bounds the punctuation of one line, with whose square the time to parse Markdown can grow.
+const maxMarks = 2000
+
 // parse returns the first command of a comment, and the words that follow it on its line.
-func parse(body, trigger string) (name string, words []string) {
-	body = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(body, "\ufeff"))
-	// Our own comments may quote a command.
-	if strings.HasPrefix(body, "<!-- dovetail:") || !slices.ContainsFunc(strings.Split(body, "\n"), func(line string) bool {
-		name, _ := match(line, trigger)
-		return name != ""
-	}) {
-		return "", nil
+func parse(body, trigger string) (name string, words []string, err error) {
+	if utf8.RuneCountInString(body) > forge.BodyLimit {
+		return "", nil, fmt.Errorf("the text is longer than the limit of %d characters", forge.BodyLimit)
 	}
-	for _, line := range proseLines(body) {
+	body = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(body, "\ufeff"))
+	lines := strings.Split(body, "\n")
+	// Our own comments may quote a command.
+	if name, _ := firstMatch(lines, trigger); name == "" || strings.HasPrefix(body, "<!-- dovetail:") {
+		return "", nil, nil
+	}
+	if slices.ContainsFunc(lines, func(line string) bool { return len(mark.FindAllStringIndex(line, maxMarks+1)) > maxMarks }) {
+		return "", nil, fmt.Errorf("a line of the text has more than the limit of %d punctuation marks", maxMarks)
+	}
+	name, words = firstMatch(proseLines(body), trigger)
+	return name, words, nil
+}
+
+var mark = regexp.MustCompile(`[[:punct:]]`)
+
+func firstMatch(lines []string, trigger string) (name string, words []string) {
+	for _, line := range lines {
 		if name, words := match(line, trigger); name != "" {
 			return name, words
 		}

@@ -279,3 +279,6 @@ func routes() map[string]handler {
 		"DELETE" + repo + "/releases/assets/{asset_id}":           deleteAsset,
 	}
 }
+
+// Routes lists the operations that the server has, as GitHub's description names them.
+func Routes() []string { return slices.Sorted(maps.Keys(routes())) }

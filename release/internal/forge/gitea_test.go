@@ -1,0 +1,226 @@
+//go:build unix
+
+package forge
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/oracle"
+	"github.com/dovetail-release/dovetail/release/internal/testrepo"
+)
+
+const giteaConfig = `
+WORK_PATH = %[1]s
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = %[2]d
+ROOT_URL = http://127.0.0.1:%[2]d/
+DISABLE_SSH = true
+OFFLINE_MODE = true
+[database]
+DB_TYPE = sqlite3
+SQLITE_JOURNAL_MODE = WAL
+[security]
+INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2$2$16
+[api]
+MAX_RESPONSE_ITEMS = 2
+DEFAULT_PAGING_NUM = 2
+[oauth2]
+ENABLED = false
+[actions]
+ENABLED = false
+[indexer]
+ISSUE_INDEXER_TYPE = db
+[cron.update_checker]
+ENABLED = false
+[log]
+LEVEL = Error
+`
+
+// A gitea is a real server on loopback, whose administrator is acme.
+type gitea struct {
+	t          *testing.T
+	url, token string
+}
+
+func startGitea(t *testing.T) gitea {
+	t.Helper()
+	program := oracle.Path(t, "gitea")
+	// Another user cannot enter the test's own folder.
+	dir := must(os.MkdirTemp("", "dovetail-gitea-"))
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))
+	port := listener.Addr().(*net.TCPAddr).Port
+	config := filepath.Join(dir, "app.ini")
+	must(0, os.WriteFile(config, fmt.Appendf(nil, giteaConfig, dir, port), 0o644))
+	var as *syscall.Credential
+	if os.Geteuid() == 0 {
+		// Gitea refuses to run as root, and root's programs may lie where nobody else can reach them.
+		const nobody = 65534
+		as = &syscall.Credential{Uid: nobody, Gid: nobody}
+		reachable := filepath.Join(dir, "gitea")
+		if program = must(filepath.EvalSymlinks(program)); os.Link(program, reachable) != nil {
+			must(0, os.WriteFile(reachable, must(os.ReadFile(program)), 0o755))
+		}
+		program = reachable
+		must(os.Chown(dir, nobody, nobody) == nil, os.Chown(config, nobody, nobody))
+	}
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(t.Context(), program, append([]string{"--config", config}, args...)...)
+		cmd.Dir, cmd.Env, cmd.Stderr = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "USER=nobody"}, t.Output()
+		cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Credential: as}, time.Second
+		return cmd
+	}
+	server := command("web")
+	must(listener.Close() == nil, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	g := gitea{t: t, url: fmt.Sprintf("http://127.0.0.1:%d", port)}
+	g.await("its start", func() bool {
+		response, err := http.Get(g.url + "/api/healthz")
+		return err == nil && response.Body.Close() == nil
+	})
+	out := must(command("admin", "user", "create", "--admin", "--username=acme", "--random-password", "--must-change-password=false", "--email=acme@example.test", "--access-token").Output())
+	_, after, _ := strings.Cut(string(out), "Access token was successfully created... ")
+	g.token = strings.Fields(after)[0]
+	return g
+}
+
+func (g gitea) await(what string, ready func() bool) {
+	g.t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !ready(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			g.t.Fatalf("gave up waiting for Gitea and %s", what)
+		}
+	}
+}
+
+// call makes a request as a user, and returns the answer's body.
+func (g gitea) call(user, method, path, body string) []byte {
+	g.t.Helper()
+	request := must(http.NewRequestWithContext(g.t.Context(), method, g.url+path, strings.NewReader(body)))
+	request.Header = http.Header{"Authorization": {"token " + g.token}, "Sudo": {user}, "Content-Type": {"application/json"}}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		g.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	answer := must(io.ReadAll(response.Body))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		g.t.Fatalf("%s %s: %s %s", method, path, response.Status, answer)
+	}
+	return answer
+}
+
+func (g gitea) count(path string) int {
+	g.t.Helper()
+	var items []json.RawMessage
+	must(0, json.Unmarshal(g.call("acme", http.MethodGet, path, ""), &items))
+	return len(items)
+}
+
+func (g gitea) remote(owner string) string {
+	return strings.Replace(g.url, "//", "//acme:"+g.token+"@", 1) + "/" + owner + "/widget.git"
+}
+
+func TestAgainstRealGitea(t *testing.T) {
+	t.Parallel()
+	const api = "/api/v1/repos/acme/widget"
+	g, ctx := startGitea(t), t.Context()
+	g.call("acme", http.MethodPost, "/api/v1/user/repos", `{"name": "widget", "default_branch": "main"}`)
+	g.call("acme", http.MethodPost, "/api/v1/admin/users", `{"username": "visitor", "email": "visitor@example.test", "password": "not a secret", "must_change_password": false}`)
+	r := testrepo.NewWorld(t).Repo("widget")
+	r.Git("config", "protocol.http.allow", "always")
+	r.Git("remote", "set-url", "origin", g.remote("acme"))
+	commit := r.Commit("start", testrepo.Files{"pin": "0\n"})
+	r.Push("v1.0.0", "v1.1.0", "v1.2.0-rc.1")
+	g.await("the first push", func() bool { return bytes.Contains(g.call("acme", http.MethodGet, api, ""), []byte(`"empty":false`)) })
+	env := []string{"GITHUB_API_URL=" + g.url + "/api/v1", "GITHUB_TOKEN=" + g.token}
+	c := must(Open(ctx, r.Open(env...)))
+	step := func(name string, test func(t *testing.T)) {
+		if !t.Run(name, test) {
+			t.FailNow()
+		}
+	}
+
+	step("one pull request is opened and updated", func(t *testing.T) {
+		apply(t, proposePin(t, r, "main", "1", env...))
+		p := apply(t, proposePin(t, r, "main", "2", env...))
+		if got := must(c.PullRequest(ctx, 1)); got.GetTitle() != "Bump to 2" || got.GetHTMLURL() != p.URL || g.count(api+"/pulls") != 1 {
+			t.Errorf("got %v", got)
+		}
+		if again := proposePin(t, r, "main", "2", env...); again.Pending() {
+			t.Errorf("a rerun plans %v", again.Steps)
+		}
+	})
+	step("from a fork", func(t *testing.T) {
+		g.call("visitor", http.MethodPost, api+"/forks", `{}`)
+		r.Git("remote", "add", "fork", g.remote("visitor"))
+		r.Git("config", "remote.pushDefault", "fork")
+		apply(t, proposePin(t, r, "main", "3", env...))
+		if got := must(c.PullRequest(ctx, 2)).GetHead().GetRepo().GetFullName(); got != "visitor/widget" || !must(c.HasCommit(ctx, 2, "Bump to 3")) {
+			t.Errorf("the head is in %s", got)
+		}
+		// The first pull request is now on the second page.
+		g.call("acme", http.MethodPost, api+"/pulls", `{"title": "Third", "base": "dovetail/bump", "head": "main"}`)
+		r.Git("config", "remote.pushDefault", "origin")
+		if again := proposePin(t, r, "main", "2", env...); again.Pending() {
+			t.Errorf("a rerun plans %v", again.Steps)
+		}
+	})
+	step("permissions and reviews", func(t *testing.T) {
+		if !must(c.CanWrite(ctx, "acme")) || must(c.CanWrite(ctx, "visitor")) {
+			t.Error("the owner must be able to write, and a visitor must not")
+		}
+		g.call("acme", http.MethodPut, api+"/collaborators/visitor", `{"permission": "write"}`)
+		var made struct{ ID int64 }
+		must(0, json.Unmarshal(g.call("visitor", http.MethodPost, api+"/pulls/2/reviews", `{"event": "COMMENT", "body": "/snapshot"}`), &made))
+		review, head := must(c.Review(ctx, 2, made.ID)), must(c.PullRequest(ctx, 2)).GetHead().GetSHA()
+		if review.GetBody() != "/snapshot" || review.GetCommitID() != head || !must(c.CanWrite(ctx, review.GetUser().GetLogin())) {
+			t.Errorf("got %v", review)
+		}
+	})
+	step("one comment and one status", func(t *testing.T) {
+		g.call("visitor", http.MethodPost, api+"/issues/1/comments", `{"body": "<!-- dovetail:snapshot -->\nmine"}`)
+		status := Status{"dovetail/snapshot", "success", "Published", g.url}
+		for _, body := range []string{"first", "second", "second"} {
+			must(c.SetComment(ctx, Comment{1, "snapshot", body}))
+			must(0, c.SetStatus(ctx, commit, status))
+		}
+		all := g.call("acme", http.MethodGet, api+"/issues/1/comments", "")
+		if g.count(api+"/issues/1/comments") != 2 || !bytes.Contains(all, []byte(`\nmine`)) || !bytes.Contains(all, []byte(`\nsecond`)) || g.count(api+"/statuses/"+commit) != 1 {
+			t.Errorf("got %s", all)
+		}
+	})
+	step("releases", func(t *testing.T) {
+		for _, tag := range []string{"v1.0.0", "v1.1.0", "v1.2.0-rc.1", "v1.0.0"} {
+			a := announcement(tag, tag == "v1.1.0")
+			a.Prerelease = strings.Contains(tag, "-")
+			must(c.Announce(ctx, a))
+			if got := must(c.PublishedRelease(ctx, tag)); got.GetBody() != a.Notes || got.Prerelease != a.Prerelease || len(got.Assets) != 1 || !Holds(got, "crds.yaml") {
+				t.Errorf("got %v", got)
+			}
+		}
+		if got := g.call("acme", http.MethodGet, "/acme/widget/releases/download/v1.0.0/crds.yaml", ""); string(got) != "kind: A\n" {
+			t.Errorf("the asset holds %q", got)
+		}
+		p := must(Retract(ctx, r.Open(env...), must(policy.ParseVersion("v1.1.0")), "it eats data"))
+		must(0, p.Apply(ctx, nil))
+		if got := must(c.PublishedRelease(ctx, "v1.1.0")); got.GetName() != "v1.1.0 (retracted)" || !retracted(got) {
+			t.Errorf("got %v", got)
+		}
+	})
+}
