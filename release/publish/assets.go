@@ -25,7 +25,7 @@ func missingAssets(ws *workspace.Workspace, release *forge.Release) ([]forge.Ass
 	if err != nil {
 		return nil, err
 	}
-	all, err := crds.Find(files, crds.Search{Dir: ws.Config.CRDs.Dir, Ignore: ws.Config.Ignores})
+	all, err := ws.CRDs(files, ".")
 	if err != nil || len(all) == 0 {
 		return nil, err
 	}

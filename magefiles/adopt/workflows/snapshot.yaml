@@ -96,12 +96,16 @@ jobs:
       - uses: actions/checkout@v7
         with:
           ref: ${{ github.event.repository.default_branch }}
-          persist-credentials: false
       - uses: actions/setup-go@v6
         with:
           go-version: stable
           cache: false
       - run: go install github.com/magefile/mage@v1.17.2
+      # A version pattern with a date needs the commit's time. Nothing of the commit is checked out.
+      - continue-on-error: true
+        env:
+          COMMIT: ${{ needs.command.outputs.commit }}
+        run: git fetch --depth=1 --no-tags origin "$COMMIT"
       - uses: actions/download-artifact@v5
         if: needs.build.result == 'success'
         continue-on-error: true
