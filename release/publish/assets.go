@@ -1,8 +1,12 @@
 package publish
 
 import (
+	"archive/tar"
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,11 +18,11 @@ import (
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-const crdsAsset = "crds.yaml"
+const crdsAsset, schemasAsset = "crds.yaml", "crd-schemas.tar.gz"
 
 // missingAssets returns the files that a forge release, which may be nil, should have and lacks.
 func missingAssets(ws *workspace.Workspace, release *forge.Release) ([]forge.Asset, error) {
-	if forge.Holds(release, crdsAsset) {
+	if forge.Holds(release, crdsAsset) && forge.Holds(release, schemasAsset) {
 		return nil, nil
 	}
 	files, err := ws.Files()
@@ -33,8 +37,36 @@ func missingAssets(ws *workspace.Workspace, release *forge.Release) ([]forge.Ass
 	if err != nil {
 		return nil, err
 	}
-	assets := []forge.Asset{{Name: crdsAsset, MediaType: "application/yaml", Data: manifest}}
+	schemas, err := schemaArchive(all)
+	if err != nil {
+		return nil, err
+	}
+	assets := []forge.Asset{
+		{Name: crdsAsset, MediaType: "application/yaml", Data: manifest},
+		{Name: schemasAsset, MediaType: "application/gzip", Data: schemas},
+	}
 	return slices.DeleteFunc(assets, func(a forge.Asset) bool { return len(a.Data) == 0 || forge.Holds(release, a.Name) }), nil
+}
+
+// schemaArchive holds no time, so the same CRDs give the same bytes.
+func schemaArchive(all []crds.CRD) ([]byte, error) {
+	schemas, err := crds.JSONSchemas(all)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	compressor := gzip.NewWriter(&out)
+	archive := tar.NewWriter(compressor)
+	for _, name := range slices.Sorted(maps.Keys(schemas)) {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(schemas[name]))}); err != nil {
+			return nil, err
+		}
+		if _, err := archive.Write(schemas[name]); err != nil {
+			return nil, err
+		}
+	}
+	err = errors.Join(archive.Close(), compressor.Close())
+	return out.Bytes(), err
 }
 
 // crdManifest joins the CRDs into one file for kubectl apply. It returns nil if any

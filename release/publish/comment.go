@@ -60,7 +60,7 @@ func (r *Result) planComment(ctx context.Context, ws *workspace.Workspace, pullR
 		return err
 	}
 	success := func() outcome {
-		return outcome{pullRequest, commit, "success", "Published " + version, published(ws, commit, version, r.Charts)}
+		return outcome{pullRequest, commit, "success", "Published " + version, r.published(commit, version)}
 	}
 	title := fmt.Sprintf("comment on %s#%d, and set the status of %s", c, pullRequest, git.Short(commit))
 	if !r.Pending() {
@@ -73,22 +73,23 @@ func (r *Result) planComment(ctx context.Context, ws *workspace.Workspace, pullR
 	return nil
 }
 
-// published returns the comment. The config is the maintainers', but the charts' names are the pull request's.
-func published(ws *workspace.Workspace, commit, version string, charts []Chart) string {
+// published returns the comment. The install text is the maintainers', but the charts' names are the pull request's.
+func (r *Result) published(commit, version string) string {
 	parts := []string{fmt.Sprintf("Published the snapshot %s of commit %s.", markdown.Code(version), commit)}
-	var refs, commands []string
-	for _, chart := range charts {
+	var refs []string
+	for _, chart := range r.Charts {
 		refs = append(refs, "- "+markdown.Code(chart.Ref))
-		repository := chart.Ref[:max(0, strings.LastIndex(chart.Ref, ":"))]
-		commands = append(commands, fmt.Sprintf("helm upgrade --install %s %s --version %s", shellWord(chart.Name), shellWord(repository), shellWord(chart.Version)))
 	}
-	if len(refs) > 0 {
-		parts = append(parts, strings.Join(refs, "\n"))
+	if r.Image != nil {
+		refs = append(refs, "- image "+markdown.Code(r.Image.Ref))
 	}
-	if settings := ws.Config.Snapshot; settings.Install != "" {
-		parts = append(parts, strings.NewReplacer("{version}", version, "{sha}", commit, "{registry}", settings.Registry).Replace(strings.TrimSpace(settings.Install)))
-	} else if len(commands) > 0 {
-		parts = append(parts, markdown.Block("sh", strings.Join(commands, "\n")))
+	parts = append(parts, strings.Join(refs, "\n"))
+	switch install := strings.Join(r.Install, "\n"); {
+	case strings.Contains("\n"+install, "\n```"):
+		// Only the config can put a fence at the start of a line, and then it is Markdown already.
+		parts = append(parts, install)
+	case install != "":
+		parts = append(parts, markdown.Block("sh", install))
 	}
 	return strings.Join(parts, "\n\n") + "\n"
 }
