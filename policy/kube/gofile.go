@@ -2,7 +2,6 @@ package kube
 
 import (
 	"bytes"
-	"go/ast"
 	"go/build/constraint"
 	"go/parser"
 	"go/scanner"
@@ -23,11 +22,11 @@ type goFile struct {
 }
 
 func readGoFile(source []byte) *goFile {
-	files := token.NewFileSet()
-	header, err := parser.ParseFile(files, "", source, parser.ImportsOnly|parser.ParseComments|parser.SkipObjectResolution)
-	if !built(header) {
+	if !built(source) {
 		return &goFile{}
 	}
+	files := token.NewFileSet()
+	header, err := parser.ParseFile(files, "", source, parser.ImportsOnly|parser.SkipObjectResolution)
 	f := &goFile{main: header.Name.Name == "main", err: err}
 	apiVersions := map[string]string{}
 	for _, spec := range header.Imports {
@@ -53,20 +52,18 @@ func readGoFile(source []byte) *goFile {
 var apiPackage = regexp.MustCompile(`^k8s\.io/api/\w+/v\d\w*$`)
 
 // built reports whether the file's //go:build line holds on Linux, macOS or Windows without custom tags.
-func built(header *ast.File) bool {
-	for _, group := range header.Comments {
-		for _, comment := range group.List {
-			if !constraint.IsGoBuild(comment.Text) || header.Package.IsValid() && comment.Pos() > header.Package {
-				continue
-			}
-			expr, err := constraint.Parse(comment.Text)
-			platforms := [][]string{{"linux", "unix", "amd64"}, {"linux", "unix", "arm64", "cgo"}, {"darwin", "unix", "arm64"}, {"windows", "amd64"}}
-			return err != nil || slices.ContainsFunc(platforms, func(tags []string) bool {
-				return expr.Eval(func(tag string) bool {
-					return tag == "gc" || strings.HasPrefix(tag, "go1.") || slices.Contains(tags, tag)
-				})
-			})
+func built(source []byte) bool {
+	var tokens scanner.Scanner
+	tokens.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, scanner.ScanComments)
+	for _, tok, text := tokens.Scan(); tok == token.COMMENT; _, tok, text = tokens.Scan() {
+		if !constraint.IsGoBuild(text) {
+			continue
 		}
+		expr, err := constraint.Parse(text)
+		platforms := [][]string{{"linux", "unix", "amd64"}, {"linux", "unix", "arm64", "cgo"}, {"darwin", "unix", "arm64"}, {"windows", "amd64"}}
+		return err != nil || slices.ContainsFunc(platforms, func(tags []string) bool {
+			return expr.Eval(func(tag string) bool { return tag == "gc" || strings.HasPrefix(tag, "go1.") || slices.Contains(tags, tag) })
+		})
 	}
 	return true
 }

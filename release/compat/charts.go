@@ -72,7 +72,7 @@ func (c chartBound) check(declared, implied kube.Window) []plan.Problem {
 		case tested(v) && !admits(v, ""):
 			return problem("refuses Kubernetes %s, but the declared window is %s", v, declared)
 		case tested(v) && !admits(v, "eks-0"):
-			return problem("refuses managed clusters, whose versions have a suffix, as in v%s.4-eks-036c24b: a bound needs -0", v)
+			return problem("refuses managed clusters under Helm 3, since their versions have a suffix, as in v%s.4-eks-036c24b: a bound needs -0", v)
 		case v == declared.Min-1 && admits(v, ""):
 			return problem("admits Kubernetes %s, but the declared window is %s", v, declared)
 		case (v == implied.Min-1 || implied.Max != 0 && v == implied.Max+1) && admits(v, ""):
