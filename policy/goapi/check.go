@@ -42,7 +42,7 @@ func (p *program) declarations(in *pkg, imports func(*pkg) (*types.Package, erro
 		case in.whole && !isTest(f.name):
 			files = append(files, f.whole)
 		case in.parts[f] != nil && !in.whole:
-			files = append(files, in.parts[f].syntax(in.name))
+			files = append(files, in.parts[f].syntax(in))
 		}
 	}
 	config := p.config(imports)
@@ -65,7 +65,7 @@ func (p *program) config(check func(*pkg) (*types.Package, error)) *types.Config
 }
 
 // syntax returns a file of the reached declarations and the imports that they use.
-func (f *part) syntax(packageName string) *ast.File {
+func (f *part) syntax(in *pkg) *ast.File {
 	imports := &ast.GenDecl{Tok: token.IMPORT}
 	add := func(name string, imported *pkg) {
 		spec := &ast.ImportSpec{Path: &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(imported.path)}}
@@ -85,7 +85,7 @@ func (f *part) syntax(packageName string) *ast.File {
 	slices.SortStableFunc(f.decls, func(a, b *decl) int { return a.Line - b.Line })
 	decls := append(make([]ast.Decl, 0, len(f.decls)+1), imports)
 	for _, d := range f.decls {
-		decls = append(decls, d.node)
+		decls = append(decls, d.syntax(in.reached))
 	}
-	return &ast.File{Name: ast.NewIdent(packageName), Decls: decls}
+	return &ast.File{Name: ast.NewIdent(in.name), Decls: decls}
 }

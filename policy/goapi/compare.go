@@ -33,6 +33,8 @@ type Diff struct {
 	pairs     map[*types.TypeName]*pair
 	order     []*pair
 	comparing [][2]*types.Interface
+	// mismatch is the innermost two types that failed to correspond since the last report.
+	mismatch [2]types.Type
 	// survivors holds the module's types that the new API exposes, by subject.
 	survivors map[string]types.Type
 }
@@ -114,11 +116,19 @@ func (d *Diff) report(c *change, subject, rule, detail string) {
 		c.Verdict = policy.Feature
 	}
 	c.Before, c.After = declarations(c.old, c.new)
+	if c.Before == c.After && rule == ruleChanged && d.mismatch[0] != nil {
+		// The declaration reads the same, so an alias in it changed.
+		c.Detail += fmt.Sprintf(": what was %s is now %s", short(d.mismatch[0]), short(d.mismatch[1]))
+	}
+	d.mismatch = [2]types.Type{}
+	if c.Before == c.After && rule != ruleChanged {
+		c.Before, c.After = "", ""
+	}
 	c.File, c.Line = d.new.position(c.new)
 	if c.owner != nil {
 		c.owner.changed, c.owner.broken = true, c.owner.broken || c.Verdict == policy.Breaking
-		if named, ok := c.owner.new.(*types.Named); ok && c.File == "" {
-			c.File, c.Line = d.new.position(named.Obj())
+		if c.File == "" {
+			c.File, c.Line = d.new.position(c.owner.declared)
 		}
 	}
 	d.changes = append(d.changes, c)
@@ -137,7 +147,7 @@ func (d *Diff) pairTypes() {
 				heir, stays := d.new.public[dir].Scope().Lookup(name.Name()).(*types.TypeName)
 				old, named := types.Unalias(name.Type()).(*types.Named)
 				if stays && named && (!aliases || d.old.owns(old.Obj()) && !d.old.nameable(old.Obj())) {
-					d.pairUp(old.Origin(), types.Unalias(heir.Type()), d.old.subject(name))
+					d.pairUp(old.Origin(), heir, types.Unalias(heir.Type()), d.old.subject(name))
 				}
 			}
 		}
@@ -173,7 +183,7 @@ func (d *Diff) comparePackage(dir string) {
 
 // compareObject returns no rule where nothing changed.
 func (d *Diff) compareObject(old, new types.Object) (rule, detail string) {
-	if new == nil {
+	if d.mismatch = [2]types.Type{}; new == nil {
 		return ruleRemoved, kind(old) + " removed"
 	}
 	toVariable := kind(old) == "function" && kind(new) == "variable"

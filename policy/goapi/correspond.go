@@ -2,6 +2,7 @@ package goapi
 
 import (
 	"cmp"
+	"go/token"
 	"go/types"
 	"slices"
 )
@@ -10,20 +11,22 @@ import (
 type pair struct {
 	old *types.Named
 	new types.Type
+	// declared is the new type's name, or that of the alias which users know it by.
+	declared types.Object
 	// subject is the name under which users know the type.
 	subject string
 	// changed is set once any member or the definition differs, and broken if that breaks.
 	changed, broken bool
 }
 
-func (d *Diff) pairUp(old *types.Named, new types.Type, subject string) {
+func (d *Diff) pairUp(old *types.Named, declared types.Object, new types.Type, subject string) {
 	if d.pairs[old.Obj()] != nil {
 		return
 	}
 	if named, ok := new.(*types.Named); ok && old.TypeParams().Len() > 0 {
 		new = named.Origin()
 	}
-	p := &pair{old: old, new: new, subject: subject}
+	p := &pair{old: old, new: new, declared: declared, subject: subject}
 	d.pairs[old.Obj()], d.order = p, append(d.order, p)
 }
 
@@ -32,6 +35,16 @@ func (d *Diff) pairUp(old *types.Named, new types.Type, subject string) {
 // are reported once, under its name.
 func (d *Diff) corresponds(old, new types.Type) bool {
 	old, new = types.Unalias(old), types.Unalias(new)
+	if d.sameShape(old, new) {
+		return true
+	}
+	if d.mismatch[0] == nil {
+		d.mismatch = [2]types.Type{old, new}
+	}
+	return false
+}
+
+func (d *Diff) sameShape(old, new types.Type) bool {
 	switch old := old.(type) {
 	case *types.Named:
 		return d.namedCorresponds(old, new)
@@ -99,7 +112,8 @@ func (d *Diff) namedCorresponds(old *types.Named, new types.Type) bool {
 	if _, basic := new.(*types.Basic); (named || basic) && d.old.owns(name) && !d.old.nameable(name) {
 		// Users cannot write this type's name, so once it is gone, any type with its members can replace it.
 		subject := d.old.subject(name)
-		d.pairUp(old.Origin(), cmp.Or(d.survivors[subject], new), subject)
+		heir := cmp.Or(d.survivors[subject], new)
+		d.pairUp(old.Origin(), cmp.Or(nameOf(heir), types.NewTypeName(token.NoPos, nil, name.Name(), heir)), heir, subject)
 	}
 	heir := d.heir(name)
 	if heir == nil || old.TypeArgs().Len() == 0 {
@@ -121,11 +135,17 @@ func (d *Diff) heir(name *types.TypeName) types.Type {
 	}
 	// A package of the module may have become a module of its own, so this is tried for any name.
 	if p := d.new.all[name.Pkg().Path()]; p != nil && (!d.old.owns(name) || d.new.dirs[p.Path()] == "") {
-		if heir, ok := p.Scope().Lookup(name.Name()).(*types.TypeName); ok {
+		if heir, ok := p.Scope().Lookup(name.Name()).(*types.TypeName); ok && !madeGeneric(name, heir) {
 			return types.Unalias(heir.Type())
 		}
 	}
 	return nil
+}
+
+// madeGeneric reports whether a plain type became an alias of a generic one's instance. A
+// dependency's definitions are not compared, so only a move or a rename passes for the same type.
+func madeGeneric(old, new *types.TypeName) bool {
+	return typeParameters(old.Type()).Len() == 0 && is(types.Unalias(new.Type()), func(t *types.Named) bool { return t.TypeArgs().Len() > 0 })
 }
 
 func (d *Diff) interfacesCorrespond(old, new *types.Interface) bool {

@@ -8,12 +8,10 @@ import (
 
 // compareDefinition reports what differs between the two types of a pair.
 func (d *Diff) compareDefinition(p *pair) {
+	d.mismatch = [2]types.Type{}
 	rule, detail := d.compareUnderlying(p)
 	if rule != "" {
-		c := &change{owner: p, old: p.old.Obj(), new: types.NewTypeName(0, nil, p.old.Obj().Name(), p.new)}
-		if named, ok := p.new.(*types.Named); ok {
-			c.new = named.Obj()
-		}
+		c := &change{owner: p, old: p.old.Obj(), new: p.declared}
 		if rule == ruleChanged {
 			c.touches = []string{fullName(p.old.Obj())}
 		}

@@ -35,15 +35,18 @@ func typeChange(object types.Object) string {
 }
 
 // declarations writes two objects as Go does, with import paths where package
-// names would not tell them apart. It writes neither if nothing would.
+// names would not tell them apart.
 func declarations(old, new types.Object) (before, after string) {
-	for _, qualifier := range []types.Qualifier{(*types.Package).Name, (*types.Package).Path} {
-		if before, after = declaration(old, qualifier), declaration(new, qualifier); before != after {
-			return before, after
+	before, after = declaration(old, (*types.Package).Name), declaration(new, (*types.Package).Name)
+	if before == after {
+		if long, other := declaration(old, (*types.Package).Path), declaration(new, (*types.Package).Path); long != other {
+			return long, other
 		}
 	}
-	return "", ""
+	return before, after
 }
+
+func short(t types.Type) string { return types.TypeString(t, (*types.Package).Name) }
 
 func declaration(object types.Object, others types.Qualifier) string {
 	if object == nil {

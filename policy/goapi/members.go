@@ -152,7 +152,7 @@ func (d *Diff) compareMembers(p *pair) {
 }
 
 func (d *Diff) compareMember(old, new member) (rule, detail string) {
-	switch {
+	switch d.mismatch = [2]types.Type{}; {
 	case new.Object == nil:
 		return ruleRemoved, kind(old.Object) + " removed"
 	case kind(old.Object) != kind(new.Object):
@@ -174,9 +174,9 @@ func (a *API) via(m member) string {
 	from := receiver(m.Object)
 	switch {
 	case m.embedded != nil && (m.embedded.Exported() || !a.owns(m.Object)):
-		return types.TypeString(deref(m.embedded.Type()), (*types.Package).Name)
+		return short(deref(m.embedded.Type()))
 	case from != nil && !a.owns(from):
-		return types.TypeString(from.Type(), (*types.Package).Name)
+		return short(from.Type())
 	}
 	return ""
 }

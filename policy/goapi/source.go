@@ -49,17 +49,6 @@ type file struct {
 	whole *ast.File
 }
 
-// A decl is parsed when it is first reached.
-type decl struct {
-	*skim.Decl
-	file *file
-	node ast.Decl
-	refs []ref
-}
-
-// A ref is a name that code mentions, as qualifier.name or alone.
-type ref struct{ qualifier, name string }
-
 func (r *Reader) source(folder Folder, whole bool) (*source, error) {
 	key := sourceKey{folder.Path, folder.Version, whole}
 	if s := r.sources[key]; s != nil && folder.Version != "" {
@@ -148,77 +137,4 @@ func (s *source) parse(fset *token.FileSet, f *file, src []byte) (err error) {
 		s.name = f.whole.Name.Name
 	}
 	return nil
-}
-
-func (d *decl) parse(fset *token.FileSet) error {
-	if d.node != nil {
-		return nil
-	}
-	src := "package p\n//line :" + strconv.Itoa(d.Line) + ":1\n" + d.Keyword.String() + " " + d.Text
-	parsed, err := parser.ParseFile(fset, d.file.name, src, parser.SkipObjectResolution)
-	if err != nil {
-		return err
-	}
-	d.node = parsed.Decls[0]
-	ast.Inspect(d.node, trim)
-	d.refs = refs(d.node)
-	return nil
-}
-
-// trim removes the code that decides no type and no constant.
-func trim(node ast.Node) bool {
-	switch node := node.(type) {
-	case *ast.FuncDecl:
-		node.Body = &ast.BlockStmt{}
-		return false
-	case *ast.FuncLit:
-		node.Body.List = nil
-	case *ast.GenDecl:
-		if node.Tok == token.VAR {
-			if spec, ok := node.Specs[0].(*ast.ValueSpec); ok && spec.Type != nil {
-				spec.Values = nil
-			}
-		}
-	case *ast.CompositeLit:
-		if array, ok := node.Type.(*ast.ArrayType); ok {
-			if _, counted := array.Len.(*ast.Ellipsis); counted {
-				return true
-			}
-		}
-		node.Elts = nil
-	}
-	return true
-}
-
-// refs returns every name that may stand for a package-level declaration, and some that do not.
-func refs(root ast.Node) []ref {
-	var found []ref
-	var visit func(node ast.Node) bool
-	visit = func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.Ident:
-			found = append(found, ref{name: node.Name})
-		case *ast.SelectorExpr:
-			if qualifier, ok := node.X.(*ast.Ident); ok {
-				found = append(found, ref{qualifier.Name, node.Sel.Name})
-			} else {
-				ast.Inspect(node.X, visit)
-			}
-			return false
-		case *ast.Field:
-			ast.Inspect(node.Type, visit)
-			return false
-		case *ast.FuncDecl:
-			if node.Recv != nil {
-				ast.Inspect(node.Recv, visit)
-			}
-			if ast.Inspect(node.Type, visit); node.Body != nil {
-				ast.Inspect(node.Body, visit)
-			}
-			return false
-		}
-		return true
-	}
-	ast.Inspect(root, visit)
-	return found
 }

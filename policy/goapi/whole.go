@@ -57,7 +57,7 @@ func (p *program) mentionAll(in *pkg) error {
 				return fmt.Errorf("%s imports %s: %w", f.name, imported.Path, err)
 			}
 		}
-		if err := p.mention(in, &file{name: f.name, imports: found}, refs(f.whole)); err != nil {
+		if err := p.mention(in, &file{name: f.name, imports: found}, refs(f.whole), expanded); err != nil {
 			return err
 		}
 	}
@@ -104,12 +104,12 @@ func (p *program) against(subject *pkg, tested *types.Package) func(*pkg) (*type
 		if rebuilt[in] != nil {
 			return rebuilt[in], nil
 		}
-		plain, err := p.check(in)
+		untested, err := p.check(in)
 		if err != nil || !in.whole {
-			return plain, err
+			return untested, err
 		}
-		rebuilt[in] = plain
-		for _, imported := range plain.Imports() {
+		rebuilt[in] = untested
+		for _, imported := range untested.Imports() {
 			if below := p.packages[imported.Path()]; below != nil {
 				if again, _ := imports(below); again != imported && again != nil {
 					rebuilt[in], _ = p.declarations(in, imports)

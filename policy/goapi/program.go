@@ -1,0 +1,155 @@
+package goapi
+
+import (
+	"errors"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+)
+
+// A program is the declarations that one version of a module reaches.
+type program struct {
+	*Reader
+	module Module
+	// dirs gives the folder of each of the module's own packages.
+	dirs map[string]string
+	// whole asks for the bodies and tests of the module's own packages.
+	whole    bool
+	packages map[string]*pkg
+	queue    []reached
+	// members holds the method names that matter, and waiting the methods of reached types whose names do not yet.
+	members map[string]bool
+	waiting map[string][]reached
+	// faults holds the first type error of each package that was only outlined.
+	faults []*CodeError
+}
+
+// A pkg is a source within one program.
+type pkg struct {
+	*source
+	path  string
+	whole bool
+	// sparse marks a dependency whose methods are reached only by name.
+	sparse  bool
+	wanted  map[string]depth
+	reached map[*decl]depth
+	parts   map[*file]*part
+
+	checking bool
+	types    *types.Package
+}
+
+// A part is what a program needs of one file.
+type part struct {
+	decls []*decl
+	// imports holds the package that each qualifier stands for, or nil if it stands for none.
+	imports map[string]*pkg
+	dots    []*pkg
+}
+
+func (r *Reader) program(m Module, whole bool) (*program, error) {
+	dirs, err := m.packages()
+	p := &program{Reader: r, module: m, dirs: dirs, whole: whole, packages: map[string]*pkg{}, members: map[string]bool{"Error": true}, waiting: map[string][]reached{}}
+	p.packages["unsafe"] = &pkg{source: &source{name: "unsafe"}, path: "unsafe", types: types.Unsafe}
+	p.packages["C"] = &pkg{source: &source{name: "C"}, path: "C", types: types.NewPackage("C", "C")}
+	return p, err
+}
+
+// Read returns the API of a module. Only declarations that the API reaches are
+// type-checked, without function bodies. Where it is to be compared with an
+// earlier API, pass that, so that the aliases which dependencies left behind are read too.
+func (r *Reader) Read(m Module, earlier *API) (*API, error) {
+	p, err := r.program(m, false)
+	if err != nil {
+		return nil, err
+	}
+	for _, importPath := range sortedKeys(p.dirs) {
+		if err := p.wantExported(importPath); err != nil {
+			return nil, err
+		}
+	}
+	if earlier != nil {
+		p.wantTypes(slices.DeleteFunc(earlier.exposed(nil).sorted(), func(name *types.TypeName) bool { return earlier.owns(name) }))
+	}
+	if err := p.follow(); err != nil {
+		return nil, err
+	}
+	return p.api()
+}
+
+// wantTypes reaches the namesakes of another program's types, in the packages that this one can open.
+func (p *program) wantTypes(names []*types.TypeName) {
+	for _, name := range names {
+		if holder, err := p.open(name.Pkg().Path()); err == nil {
+			p.want(holder, name.Name(), declared)
+		}
+	}
+}
+
+func (p *program) wantExported(importPath string) error {
+	if !p.module.Importable(importPath) {
+		return nil
+	}
+	own, err := p.open(importPath)
+	if err != nil || own.name == "main" {
+		return err
+	}
+	for _, name := range sortedKeys(own.decls) {
+		if token.IsExported(name) {
+			p.want(own, name, declared)
+		}
+	}
+	return nil
+}
+
+func (p *program) open(importPath string) (*pkg, error) {
+	if known := p.packages[importPath]; known != nil {
+		return known, nil
+	}
+	folder, err := p.module.Locate(importPath)
+	if err != nil {
+		return nil, err
+	}
+	opened := p.packages[folder.Path]
+	if opened == nil {
+		_, own := p.dirs[folder.Path]
+		opened = &pkg{path: folder.Path, whole: p.whole && own, sparse: !p.whole && !own, wanted: map[string]depth{}, reached: map[*decl]depth{}, parts: map[*file]*part{}}
+		if opened.source, err = p.source(folder, opened.whole); err != nil {
+			return nil, err
+		}
+		for _, name := range opened.methodAliases() {
+			p.want(opened, name, expanded)
+		}
+	}
+	p.packages[importPath], p.packages[folder.Path] = opened, opened
+	return opened, nil
+}
+
+func (p *program) openFrom(from *pkg, importPath string) (*pkg, error) {
+	if first, _, _ := strings.Cut(importPath, "/"); from.standard && strings.Contains(first, ".") {
+		importPath = "vendor/" + importPath
+	}
+	return p.open(importPath)
+}
+
+func (p *program) api() (*API, error) {
+	var checked []*types.Package
+	for _, importPath := range sortedKeys(p.packages) {
+		if in := p.packages[importPath]; in.name != "" {
+			result, err := p.check(in)
+			if err != nil {
+				return nil, &CodeError{importPath, err}
+			}
+			checked = append(checked, result)
+		}
+	}
+	if len(p.faults) == 0 {
+		return newAPI(p.module, p.dirs, p.fset, checked), nil
+	}
+	if _, own := p.dirs[p.faults[0].Package]; !own {
+		// A dependency may need cgo, or a version that go.mod does not list.
+		return nil, errors.Join(p.faults[0], ErrNeedsGo)
+	}
+	return nil, p.faults[0]
+}
