@@ -27,8 +27,8 @@ func (p *program) check(in *pkg) (*types.Package, error) {
 	}
 	in.checking = true
 	var err error
-	// A package that is read whole reports its errors with its bodies.
-	if in.types, err = p.declarations(in, p.check); err != nil && !in.whole {
+	// A provider's own packages report their errors in a unit.
+	if in.types, err = p.declarations(in, p.check); err != nil && (!in.whole || !p.provider) {
 		p.faults = append(p.faults, &CodeError{in.path, err})
 	}
 	return in.types, nil
@@ -46,7 +46,7 @@ func (p *program) declarations(in *pkg, imports func(*pkg) (*types.Package, erro
 		}
 	}
 	config := p.config(imports)
-	config.IgnoreFuncBodies, config.Error = true, func(error) {}
+	config.IgnoreFuncBodies, config.Error = p.provider || !in.whole, func(error) {}
 	return config.Check(in.path, p.fset, files, nil)
 }
 

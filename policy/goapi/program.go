@@ -14,14 +14,14 @@ type program struct {
 	module Module
 	// dirs gives the folder of each of the module's own packages.
 	dirs map[string]string
-	// whole asks for the bodies and tests of the module's own packages.
-	whole    bool
+	// provider asks for all of the module's own code, and for every method of what it reaches.
+	provider bool
 	packages map[string]*pkg
 	queue    []reached
 	// members holds the method names that matter, and waiting the methods of reached types whose names do not yet.
 	members map[string]bool
 	waiting map[string][]reached
-	// faults holds the first type error of each package that was only outlined.
+	// faults holds the first type error of each package, except for a provider's own.
 	faults []*CodeError
 }
 
@@ -48,16 +48,16 @@ type part struct {
 	dots    []*pkg
 }
 
-func (r *Reader) program(m Module, whole bool) (*program, error) {
+func (r *Reader) program(m Module, provider bool) (*program, error) {
 	dirs, err := m.packages()
-	p := &program{Reader: r, module: m, dirs: dirs, whole: whole, packages: map[string]*pkg{}, members: map[string]bool{"Error": true}, waiting: map[string][]reached{}}
+	p := &program{Reader: r, module: m, dirs: dirs, provider: provider, packages: map[string]*pkg{}, members: map[string]bool{"Error": true}, waiting: map[string][]reached{}}
 	p.packages["unsafe"] = &pkg{source: &source{name: "unsafe"}, path: "unsafe", types: types.Unsafe}
 	p.packages["C"] = &pkg{source: &source{name: "C"}, path: "C", types: types.NewPackage("C", "C")}
 	return p, err
 }
 
 // Read returns the API of a module. Only declarations that the API reaches are
-// type-checked, without function bodies. Where it is to be compared with an
+// type-checked, and function bodies only where [Module.Edited] asks. Where it is to be compared with an
 // earlier API, pass that, so that the aliases which dependencies left behind are read too.
 func (r *Reader) Read(m Module, earlier *API) (*API, error) {
 	p, err := r.program(m, false)
@@ -95,6 +95,9 @@ func (p *program) wantExported(importPath string) error {
 	if err != nil || own.name == "main" {
 		return err
 	}
+	if own.whole {
+		return p.mentionAll(own)
+	}
 	for _, name := range sortedKeys(own.decls) {
 		if token.IsExported(name) {
 			p.want(own, name, declared)
@@ -114,8 +117,9 @@ func (p *program) open(importPath string) (*pkg, error) {
 	opened := p.packages[folder.Path]
 	if opened == nil {
 		_, own := p.dirs[folder.Path]
-		opened = &pkg{path: folder.Path, whole: p.whole && own, sparse: !p.whole && !own, wanted: map[string]depth{}, reached: map[*decl]depth{}, parts: map[*file]*part{}}
-		if opened.source, err = p.source(folder, opened.whole); err != nil {
+		extent := p.extent(folder)
+		opened = &pkg{path: folder.Path, whole: extent > outlines, sparse: !p.provider && !own, wanted: map[string]depth{}, reached: map[*decl]depth{}, parts: map[*file]*part{}}
+		if opened.source, err = p.source(folder, extent); err != nil {
 			return nil, err
 		}
 		for _, name := range opened.methodAliases() {
@@ -124,6 +128,16 @@ func (p *program) open(importPath string) (*pkg, error) {
 	}
 	p.packages[importPath], p.packages[folder.Path] = opened, opened
 	return opened, nil
+}
+
+func (p *program) extent(folder Folder) extent {
+	switch _, own := p.dirs[folder.Path]; {
+	case own && p.provider:
+		return bodiesAndTests
+	case own && p.module.Edited != nil && p.module.Edited(folder.Dir) && p.module.Importable(folder.Path):
+		return bodies
+	}
+	return outlines
 }
 
 func (p *program) openFrom(from *pkg, importPath string) (*pkg, error) {
@@ -136,7 +150,7 @@ func (p *program) openFrom(from *pkg, importPath string) (*pkg, error) {
 func (p *program) api() (*API, error) {
 	var checked []*types.Package
 	for _, importPath := range sortedKeys(p.packages) {
-		if in := p.packages[importPath]; in.name != "" {
+		if in := p.packages[importPath]; in.name != "" && in.name != "main" {
 			result, err := p.check(in)
 			if err != nil {
 				return nil, &CodeError{importPath, err}

@@ -127,11 +127,11 @@ func (p *program) resolve(in *pkg, f *file, r ref, needed depth) error {
 	for _, dot := range in.parts[f].dots {
 		found = found || token.IsExported(first) && p.want(dot, first, needed)
 	}
-	switch {
-	case r.qualifier == "":
-		return nil
-	case found:
+	// In a function body the qualifier may be a local variable.
+	if r.qualifier != "" && (found || in.whole) {
 		p.wantMember(r.name)
+	}
+	if r.qualifier == "" || found {
 		return nil
 	}
 	imported, err := p.qualified(in, f, r.qualifier)
@@ -148,7 +148,7 @@ func (p *program) qualified(in *pkg, f *file, qualifier string) (*pkg, error) {
 	if imported, known := imports[qualifier]; known {
 		return imported, nil
 	}
-	if _, own := p.dirs[in.path]; own && qualifier == "C" && !p.whole {
+	if _, own := p.dirs[in.path]; own && qualifier == "C" && !p.provider {
 		return nil, fmt.Errorf("the API of %s uses cgo: %w", in.path, ErrNeedsGo)
 	}
 	rank := func(i skim.Import) int {

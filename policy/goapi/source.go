@@ -24,8 +24,17 @@ type Reader struct {
 
 type sourceKey struct {
 	path, version string
-	whole         bool
+	extent        extent
 }
+
+// An extent is how much of a package is read.
+type extent int
+
+const (
+	outlines extent = iota
+	bodies
+	bodiesAndTests
+)
 
 // NewReader returns a reader for the platform.
 func NewReader(platform Platform) *Reader {
@@ -45,12 +54,12 @@ type source struct {
 type file struct {
 	name    string
 	imports []skim.Import
-	// whole is set, and the source has no decls, where bodies and tests are checked too.
+	// whole is set, and the source has no decls, where bodies are checked too.
 	whole *ast.File
 }
 
-func (r *Reader) source(folder Folder, whole bool) (*source, error) {
-	key := sourceKey{folder.Path, folder.Version, whole}
+func (r *Reader) source(folder Folder, extent extent) (*source, error) {
+	key := sourceKey{folder.Path, folder.Version, extent}
 	if s := r.sources[key]; s != nil && folder.Version != "" {
 		return s, nil
 	}
@@ -61,7 +70,7 @@ func (r *Reader) source(folder Folder, whole bool) (*source, error) {
 	s := &source{standard: folder.Standard, decls: map[string][]*decl{}}
 	for _, entry := range entries {
 		name := entry.Name()
-		if entry.IsDir() || !isSource(name) && (!whole || !isTest(name)) {
+		if entry.IsDir() || !isSource(name) && (extent < bodiesAndTests || !isTest(name)) {
 			continue
 		}
 		src, err := r.platform.read(folder, name, &r.buffer)
@@ -70,7 +79,7 @@ func (r *Reader) source(folder Folder, whole bool) (*source, error) {
 		}
 		switch f := (&file{name: path.Join(folder.Dir, name)}); {
 		case src == nil:
-		case whole:
+		case extent > outlines:
 			err = s.parse(r.fset, f, src)
 		default:
 			err = s.outline(f, src)

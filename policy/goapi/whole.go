@@ -46,14 +46,15 @@ func (r *Reader) checkWhole(m Module, also []*types.TypeName, visit func(*progra
 	return p, nil
 }
 
-// mentionAll leaves out the imports that name no package: the type-check reports them at their lines.
+// mentionAll reaches what whole files mention. A provider's import of a
+// package that is gone is left for the type-check to report at its line.
 func (p *program) mentionAll(in *pkg) error {
 	for _, f := range in.files {
 		found := f.imports[:0:0]
 		for _, imported := range f.imports {
 			if _, err := p.open(imported.Path); err == nil {
 				found = append(found, imported)
-			} else if !errors.Is(err, ErrNoPackage) {
+			} else if !errors.Is(err, ErrNoPackage) || !p.provider {
 				return fmt.Errorf("%s imports %s: %w", f.name, imported.Path, err)
 			}
 		}

@@ -20,6 +20,8 @@ import (
 type apiState struct {
 	done  bool
 	cache *gosource.Cache
+	// edited holds the folders of the files that differ.
+	edited map[string]bool
 	// platforms is empty where no file differs that could change the API.
 	platforms []platformDiff
 }
@@ -62,6 +64,12 @@ func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.api.cache, c.api.edited = gosource.NewCache(c.ws), map[string]bool{}
+	for _, name := range changed {
+		if path.Ext(name) == ".go" {
+			c.api.edited[path.Dir(name)] = true
+		}
+	}
 	// Only the module's own files ask for a further platform.
 	platforms, err := goapi.Platforms(slices.DeleteFunc(changed, func(name string) bool {
 		return strings.Contains("/"+name, "/vendor/") || c.ws.Config.Ignores(name)
@@ -70,7 +78,6 @@ func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
 		return nil, err
 	}
 	c.ws.Progressf("comparing the Go API")
-	c.api.cache = gosource.NewCache(c.ws)
 	for i, platform := range platforms {
 		diff := platformDiff{platform: platform, reader: goapi.NewReader(platform)}
 		old, err := c.readAPI(ctx, diff, c.old, nil)
@@ -109,6 +116,9 @@ func (c *comparison) readAPI(ctx context.Context, on platformDiff, s side, earli
 	m.Ignore = func(dir string) bool {
 		// A module that is asked for by name is not ignored.
 		return c.ws.Config.Ignores(dir) && !c.ws.Config.Ignores(c.dir) || ignoredByGoMod(s, dir)
+	}
+	if earlier != nil {
+		m.Edited = func(dir string) bool { return c.api.edited[dir] }
 	}
 	general := s.source().NeedsGo()
 	if !general {

@@ -73,14 +73,23 @@ func (c *Cache) Load(ctx context.Context, commit string, t Tree, m goapi.Module,
 	if !cgo && err != nil {
 		env = env.With("CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Arch)
 	}
+	// The go command may report files by their real paths.
+	root, err := filepath.EvalSymlinks(work.Dir)
+	if err != nil {
+		return nil, err
+	}
 	if name := t.WorkFile(); name != "" {
-		env = env.With("GOWORK=" + filepath.Join(work.Dir, name))
+		env = env.With("GOWORK=" + filepath.Join(root, name))
 	}
 	limited, cancel := context.WithTimeout(ctx, c.ws.Config.Timeout)
 	defer cancel()
 	config := &packages.Config{
 		Mode:    packages.NeedName | packages.NeedTypes | packages.NeedImports | packages.NeedDeps,
-		Context: limited, Dir: filepath.Join(work.Dir, m.Dir), Env: env, Fset: token.NewFileSet(), ParseFile: parseDeclarations,
+		Context: limited, Dir: filepath.Join(root, m.Dir), Env: env, Fset: token.NewFileSet(),
+		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+			dir, err := filepath.Rel(root, filepath.Dir(name))
+			return parse(fset, name, src, err == nil && m.Edited != nil && m.Edited(filepath.ToSlash(dir)))
+		},
 		// The user's own build tags must not change the result.
 		BuildFlags: []string{"-tags="},
 	}
@@ -91,7 +100,7 @@ func (c *Cache) Load(ctx context.Context, commit string, t Tree, m goapi.Module,
 	var checked []*types.Package
 	for p := range packages.Postorder(slices.DeleteFunc(loaded, func(p *packages.Package) bool { return p.Name == "main" || !m.Importable(p.PkgPath) })) {
 		if err := fault(p); err != nil {
-			message := strings.ReplaceAll(env.Redact(err.Error()), work.Dir+string(filepath.Separator), "")
+			message := strings.ReplaceAll(env.Redact(err.Error()), root+string(filepath.Separator), "")
 			return nil, &goapi.CodeError{Package: p.PkgPath, Err: errors.New(message)}
 		}
 		checked = append(checked, p.Types)
@@ -99,10 +108,10 @@ func (c *Cache) Load(ctx context.Context, commit string, t Tree, m goapi.Module,
 	return goapi.Checked(m, config.Fset, checked)
 }
 
-func parseDeclarations(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
+func parse(fset *token.FileSet, name string, src []byte, bodies bool) (*ast.File, error) {
 	file, err := parser.ParseFile(fset, name, src, parser.SkipObjectResolution)
 	for _, decl := range file.Decls {
-		if function, ok := decl.(*ast.FuncDecl); ok {
+		if function, ok := decl.(*ast.FuncDecl); ok && !bodies {
 			function.Body = nil
 		}
 	}
