@@ -59,7 +59,7 @@ func (s *survey) namedIn(message string) []*change {
 			mentioned = mentioned && words["implement"]
 		default:
 			member := slices.ContainsFunc(c.touches, func(name string) bool { return words[lastName(name)] })
-			mentioned = member && (mentioned || words["implement"]) || mentioned && c.Subject == c.owner.subject && words["implement"]
+			mentioned = member && (mentioned || words["implement"]) || mentioned && !c.toMember() && words["implement"]
 		}
 		if mentioned {
 			named = append(named, c)

@@ -49,8 +49,9 @@ type change struct {
 	old, new types.Object
 	// via names what a promoted member comes from, where its changes are folded into one.
 	via string
-	// embedded names the field that it is promoted through.
+	// embedded names the field that it is promoted through, and from that field's type.
 	embedded string
+	from     *types.TypeName
 	// echoes holds the types that have the same change through embedding.
 	echoes []*pair
 	// touches holds the full names of the old packages, objects and members whose uses it concerns.

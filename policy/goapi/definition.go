@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // compareDefinition reports what differs between the two types of a pair.
@@ -103,6 +104,7 @@ func (d *Diff) compareImplementations() {
 			having[key] = append(having[key], p)
 		}
 	}
+	lost := map[*pair][]string{}
 	for _, contract := range d.order {
 		old, was := contract.old.Underlying().(*types.Interface)
 		new, stays := contract.new.Underlying().(*types.Interface)
@@ -116,8 +118,13 @@ func (d *Diff) compareImplementations() {
 		for _, p := range slices.MinFunc(candidates, func(a, b []*pair) int { return len(a) - len(b) }) {
 			// Where the interface broke, that finding stands for the pointers that implemented it.
 			if types.Implements(p.old, old) && !types.Implements(p.new, new) || !contract.broken && implements(p.old, old) && !implements(p.new, new) {
-				d.report(&change{owner: p}, p.subject, ruleImplements, "no longer implements "+contract.subject)
+				lost[p] = append(lost[p], contract.subject)
 			}
+		}
+	}
+	for _, p := range d.order {
+		if len(lost[p]) > 0 {
+			d.report(&change{owner: p}, p.subject, ruleImplements, "no longer implements "+strings.Join(lost[p], ", "))
 		}
 	}
 }

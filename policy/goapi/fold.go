@@ -49,43 +49,42 @@ func (d *Diff) fold() {
 	d.changes = slices.DeleteFunc(d.changes, func(c *change) bool { return folded[c] })
 }
 
-// dropEchoes drops a promoted member's change where the type that declares it reports the same.
+// dropEchoes drops a promoted member's change where the type that it comes from reports the same.
 // A field that breaks stays, since users select it as the outer type's own.
 func (d *Diff) dropEchoes() {
 	type event struct {
-		member types.Object
-		lost   bool
+		in     *types.TypeName
+		member string
+		rule   string
 	}
-	eventOf := func(c *change) event {
-		switch member := cmp.Or(c.old, c.new).(type) {
-		case *types.Func:
-			return event{member.Origin(), c.new == nil}
-		case *types.Var:
-			return event{member.Origin(), c.new == nil}
-		}
-		return event{}
+	eventOf := func(c *change, in *types.TypeName) event {
+		return event{in, cmp.Or(c.old, c.new).Name(), strings.Replace(c.Rule, ruleGrown, ruleAdded, 1)}
 	}
-	declared := map[event]*change{}
+	reported := map[event]*change{}
 	for _, c := range d.changes {
-		if e := eventOf(c); c.owner != nil && e.member != nil && !c.promoted() {
-			declared[e] = c
+		if c.toMember() {
+			reported[eventOf(c, c.owner.old.Obj())], reported[eventOf(c, nameOf(c.owner.new))] = c, c
 		}
 	}
 	d.changes = slices.DeleteFunc(d.changes, func(c *change) bool {
-		origin := declared[eventOf(c)]
-		if origin == nil || !c.promoted() || c.Verdict == policy.Breaking && (origin.Verdict != policy.Breaking || kind(cmp.Or(c.old, c.new)) == "field") {
+		if !c.toMember() {
 			return false
 		}
-		origin.echoes = append(origin.echoes, c.owner)
-		return true
+		for _, source := range []*types.TypeName{receiver(cmp.Or(c.old, c.new)), c.from} {
+			origin := reported[eventOf(c, source)]
+			if source == nil || origin == nil || origin == c {
+				continue
+			}
+			if c.Verdict == policy.Feature || origin.Verdict == policy.Breaking && kind(cmp.Or(c.old, c.new)) == "method" {
+				origin.echoes = append(origin.echoes, c.owner)
+				return true
+			}
+		}
+		return false
 	})
 }
 
-// promoted reports whether a change is to a member that its owner does not declare.
-func (c *change) promoted() bool {
-	from := receiver(cmp.Or(c.old, c.new))
-	return c.embedded != "" || from != nil && from != c.owner.old.Obj() && from != nameOf(c.owner.new)
-}
+func (c *change) toMember() bool { return c.owner != nil && c.Subject != c.owner.subject }
 
 // summarise makes the first of the changes stand for all.
 func summarise(changes []*change) {

@@ -128,7 +128,7 @@ func (d *Diff) compareMembers(p *pair) {
 	report := func(api *API, m member, c *change, rule, detail string) {
 		c.owner, c.via, c.touches = p, api.via(m), []string{fullName(p.old.Obj()) + "." + m.Name()}
 		if m.embedded != nil {
-			c.embedded = m.embedded.Name()
+			c.embedded, c.from = m.embedded.Name(), nameOf(m.embedded.Type())
 		}
 		d.report(c, p.subject+"."+m.Name(), rule, detail)
 	}

@@ -68,9 +68,11 @@ func (a *API) trail(c *change, object types.Object) trail {
 		t.name, t.shape = object.Name(), shape(object)
 		return t
 	}
+	var names []string
 	for _, object := range exported(a.public[c.dir]) {
-		t.shape += object.Name() + ","
+		names = append(names, object.Name())
 	}
+	t.shape = strings.Join(names, ",")
 	return t
 }
 

@@ -131,6 +131,9 @@ func (s *skimmer) spec(keyword token.Token) {
 	s.peek()
 	start := s.at
 	d := Decl{Keyword: keyword, Names: s.names()}
+	if s.peek() == '[' {
+		s.brackets()
+	}
 	d.Alias = keyword == token.TYPE && s.peek() == '='
 	s.at = start
 	s.statement()

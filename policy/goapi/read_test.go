@@ -1,0 +1,100 @@
+package goapi
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCodeThatDoesNotTypeCheckIsAnError(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		name, code, want string
+		edited           bool
+	}{
+		{"unknown type", "func F() Missing", "p/p.go:2", false},
+		{"unclosed brace", "func F() {", "p/p.go:2", false},
+		{"conflict marker", "<<<<<<< HEAD", "p/p.go:2", false},
+		{"bad declaration", "type T struct{ a b c }", "p/p.go:2", false},
+		{"declared twice", "func F()\nfunc F()", "redeclared", false},
+		{"import cycle", "import \"example.test/m/q\"\ntype T q.T", "cycle", false},
+		{"edited body", "func f() int { return \"\" }", "p/p.go:2", true},
+	} {
+		files := tree("p/p.go", "package p\n"+c.code, "q/q.go", "package q\nimport \"example.test/m/p\"\ntype T struct{}\nvar V p.T")
+		if c.name != "import cycle" {
+			delete(files, "q/q.go")
+		}
+		m := fixture(files, ".", modulePath)
+		m.Edited = func(string) bool { return c.edited }
+		_, err := NewReader(linux()).Read(m, nil)
+		if _, ok := errors.AsType[*CodeError](err); !ok || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), modulePath) {
+			t.Errorf("%s: got %v, want the package and %q", c.name, err, c.want)
+		}
+	}
+}
+
+func TestEditedPackagesThatCompilePass(t *testing.T) {
+	t.Parallel()
+	m := fixture(tree("p/asm_amd64.s", "", "p/p.go", `package p
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"io"
+	"unsafe"
+)
+
+//go:embed p.go
+var Source string
+
+func inAssembly() int
+
+func F(w io.Writer) error {
+	var b bytes.Buffer
+	bytes := &b
+	if s, ok := w.(fmt.Stringer); ok {
+		bytes.WriteString(s.String())
+	}
+	_, err := io.CopyN(w, bytes, int64(unsafe.Sizeof(b)))
+	return err
+}`), ".", modulePath)
+	m.Edited = func(string) bool { return true }
+	if _, err := NewReader(linux()).Read(m, nil); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyWhatTheAPIReachesIsRead(t *testing.T) {
+	t.Parallel()
+	m := fixture(tree(
+		"p/p.go", "package p\nimport (\"example.test/dep\"; \"example.test/absent\")\nfunc F(dep.Client) { absent.Call() }",
+		"dep/dep.go", "package dep\nimport \"example.test/absent\"\ntype Client interface{ Get() absent.T }\nvar V absent.T",
+	), ".", modulePath)
+	if _, err := NewReader(linux()).Read(m, nil); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCgoInTheAPINeedsTheGoCommand(t *testing.T) {
+	t.Parallel()
+	_, err := NewReader(linux()).Read(fixture(tree("p.go", "package p\nimport \"C\"\ntype T C.int"), ".", modulePath), nil)
+	if !errors.Is(err, ErrNeedsGo) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPlatformsFollowTheChangedFiles(t *testing.T) {
+	t.Parallel()
+	files := tree("a.go", "package p", "b_windows.go", "package p", "c.go", "//go:build !linux\n\npackage p", "d.go", "//go:build tools\n\npackage p")
+	for changed, want := range map[string][]Platform{
+		"a.go d.go gone.go": {linux()},
+		"b_windows.go":      {linux(), {"windows", "amd64"}},
+		"c.go":              {linux(), {"darwin", "arm64"}},
+	} {
+		if got, err := Platforms(strings.Fields(changed), files); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v, want %v", changed, got, err, want)
+		}
+	}
+}
