@@ -2,6 +2,8 @@ package goapi
 
 import (
 	"errors"
+	"fmt"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -159,11 +161,24 @@ func (p *program) api() (*API, error) {
 		}
 	}
 	if len(p.faults) == 0 {
-		return newAPI(p.module, p.dirs, p.fset, checked), nil
+		api := newAPI(p.module, p.dirs, p.fset, checked)
+		return api, api.complete()
 	}
 	if _, own := p.dirs[p.faults[0].Package]; !own {
 		// A dependency may need cgo, or a version that go.mod does not list.
 		return nil, errors.Join(p.faults[0], ErrNeedsGo)
 	}
 	return nil, p.faults[0]
+}
+
+// complete fails where a constant or variable comes from a dependency's C code, which go/types passes over in silence.
+func (a *API) complete() error {
+	for _, dir := range sortedKeys(a.public) {
+		for _, object := range exported(a.public[dir]) {
+			if c, ok := object.(*types.Const); ok && c.Val().Kind() == constant.Unknown || object.Type() == types.Typ[types.Invalid] {
+				return errors.Join(&CodeError{object.Pkg().Path(), fmt.Errorf("%s comes from C", object.Name())}, ErrNeedsGo)
+			}
+		}
+	}
+	return nil
 }

@@ -79,9 +79,11 @@ func TestOnlyWhatTheAPIReachesIsRead(t *testing.T) {
 
 func TestCgoInTheAPINeedsTheGoCommand(t *testing.T) {
 	t.Parallel()
-	_, err := NewReader(linux()).Read(fixture(tree("p.go", "package p\nimport \"C\"\ntype T C.int"), ".", modulePath), nil)
-	if !errors.Is(err, ErrNeedsGo) {
-		t.Errorf("got %v", err)
+	for _, code := range []string{`import "C"; type T C.int`, `import "example.test/dep"; const Limit = dep.Limit`} {
+		files := tree("p.go", "package p; "+code, "dep/dep.go", `package dep; import "C"; const Limit = C.LIMIT`)
+		if _, err := NewReader(linux()).Read(fixture(files, ".", modulePath), nil); !errors.Is(err, ErrNeedsGo) {
+			t.Errorf("%s: got %v", code, err)
+		}
 	}
 }
 

@@ -117,7 +117,8 @@ func (c *comparison) readAPI(ctx context.Context, on platformDiff, s side, earli
 		// A module that is asked for by name is not ignored.
 		return c.ws.Config.Ignores(dir) && !c.ws.Config.Ignores(c.dir) || ignoredByGoMod(s, dir)
 	}
-	if earlier != nil {
+	// A module need not build in full on the further platforms.
+	if earlier != nil && len(c.api.platforms) == 0 {
 		m.Edited = func(dir string) bool { return c.api.edited[dir] }
 	}
 	general := s.source().NeedsGo()
