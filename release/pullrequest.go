@@ -59,7 +59,7 @@ func (d *draft) propose(ctx context.Context) error {
 }
 
 func (d *draft) proposalBody() (string, error) {
-	notes, err := changes.Notes(d.ws, &d.Result.Report)
+	notes, err := changes.Notes(d.ws, &d.Report)
 	lines := []string{
 		fmt.Sprintf("Merging this releases %s: %s.", markdown.Code(d.Tag), markdown.Text(d.Reason)),
 		"The evidence is checked again before the merged commit is tagged. Keep the title as it is.", "",

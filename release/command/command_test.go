@@ -216,6 +216,7 @@ func TestMergingAReleasePullRequestAsksForItsVersion(t *testing.T) {
 	const branch = "dovetail/release-main"
 	f.want(closed("release: v1.3.0-rc.1", "main", branch), "release "+merge+" v1.3.0-rc.1")
 	f.want(closed("release: sdk/v2.1.0", "release-v1.3", branch), "release "+merge+" v2.1.0 1.3 sdk/v2")
+	f.want(strings.Replace(closed("release: v1.3.0-rc.1", "develop", branch), "{", `{"repository": {"default_branch": "develop"}, `, 1), "release "+merge+" v1.3.0-rc.1")
 	f.want(closed("release: v1.3.0", "main", branch), "edited-proposal")
 	f.want(closed("release: $(x)/v1.0.0", "main", branch), "edited-proposal")
 	f.want(closed("release: v1.3.0-rc.1", "main", "topic"), "")

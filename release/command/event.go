@@ -51,6 +51,9 @@ type event struct {
 		Base        branch `json:"base"`
 		Head        branch `json:"head"`
 	} `json:"pull_request"`
+	Repository struct {
+		Main string `json:"default_branch"`
+	} `json:"repository"`
 	MergeGroup struct {
 		Base string `json:"base_ref"`
 	} `json:"merge_group"`

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -17,7 +18,7 @@ import (
 func merged(ctx context.Context, ws *workspace.Workspace, e *event) (*Result, error) {
 	pr := e.PullRequest
 	line, onLine := ws.LineOf(pr.Base.Ref)
-	if !strings.HasPrefix(pr.Head.Ref, forge.ReleaseBranch) || !onLine && pr.Base.Ref != ws.Main().Name {
+	if !strings.HasPrefix(pr.Head.Ref, forge.ReleaseBranch) || !onLine && pr.Base.Ref != cmp.Or(e.Repository.Main, ws.Main().Name) {
 		return &Result{}, nil
 	}
 	if !fullID.MatchString(pr.MergeCommit) {
@@ -34,11 +35,11 @@ func merged(ctx context.Context, ws *workspace.Workspace, e *event) (*Result, er
 	}
 	tag, titled := strings.CutPrefix(pr.Title, "release: ")
 	prefix := tag[:strings.LastIndex(tag, "/")+1]
-	version, badVersion := policy.ParseVersion(tag[len(prefix):])
-	if !unchanged || !titled || badVersion != nil || !plainName.MatchString(tag) {
+	version, _ := policy.ParseVersion(tag[len(prefix):])
+	if !unchanged || !titled || version.IsZero() || !plainName.MatchString(tag) {
 		return &Result{PullRequest: pr.Number, Problems: []plan.Problem{plan.Refuse("edited-proposal",
 			fmt.Sprintf("the title of #%d is not that of its release commit", pr.Number),
-			"release it by hand: mage release -version=VERSION -ref="+pr.MergeCommit)}}, nil //nolint:nilerr // A bad version is a refusal.
+			"release it by hand: mage release -version=VERSION -ref="+pr.MergeCommit)}}, nil
 	}
 	result := &Result{Command: Release, Commit: pr.MergeCommit, PullRequest: pr.Number, Version: version.String()}
 	if onLine {

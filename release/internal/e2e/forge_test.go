@@ -31,7 +31,9 @@ import (
 //	outputs                        move the step outputs into variables named OUT_name
 func TestForge(t *testing.T) {
 	t.Parallel()
-	runScripts(t, "forge", map[string]command{"hub": hubCommand, "step": stepCommand, "outputs": outputsCommand})
+	runScripts(t, "forge", map[string]command{
+		"hub": hubCommand, "step": stepCommand, "outputs": outputsCommand, "secure-registry": secureRegistryCommand,
+	})
 }
 
 func hubCommand(ts *testscript.TestScript, _ bool, args []string) {

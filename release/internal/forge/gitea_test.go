@@ -138,7 +138,6 @@ func (g gitea) remote(owner string) string {
 
 func TestAgainstRealGitea(t *testing.T) {
 	t.Parallel()
-	const api = "/api/v1/repos/acme/widget"
 	g, ctx := startGitea(t), t.Context()
 	g.call("acme", http.MethodPost, "/api/v1/user/repos", `{"name": "widget", "default_branch": "main"}`)
 	g.call("acme", http.MethodPost, "/api/v1/admin/users", `{"username": "visitor", "email": "visitor@example.test", "password": "not a secret", "must_change_password": false}`)
@@ -147,80 +146,107 @@ func TestAgainstRealGitea(t *testing.T) {
 	r.Git("remote", "set-url", "origin", g.remote("acme"))
 	commit := r.Commit("start", testrepo.Files{"pin": "0\n"})
 	r.Push("v1.0.0", "v1.1.0", "v1.2.0-rc.1")
-	g.await("the first push", func() bool { return bytes.Contains(g.call("acme", http.MethodGet, api, ""), []byte(`"empty":false`)) })
+	g.await("the first push", func() bool {
+		return bytes.Contains(g.call("acme", http.MethodGet, giteaRepo, ""), []byte(`"empty":false`))
+	})
 	env := []string{"GITHUB_API_URL=" + g.url + "/api/v1", "GITHUB_TOKEN=" + g.token}
 	c := must(Open(ctx, r.Open(env...)))
-	step := func(name string, test func(t *testing.T)) {
-		if !t.Run(name, test) {
-			t.FailNow()
+	w := onGitea{g, r, c, env, commit}
+	for _, part := range []struct {
+		name string
+		test func(*testing.T)
+	}{
+		{"one pull request is opened and updated", w.pullRequest},
+		{"from a fork", w.fork},
+		{"permissions and reviews", w.permissions},
+		{"one comment and one status", w.comments},
+		{"releases", w.releases},
+	} {
+		if !t.Run(part.name, part.test) {
+			return
 		}
 	}
+}
 
-	step("one pull request is opened and updated", func(t *testing.T) {
-		apply(t, proposePin(t, r, "main", "1", env...))
-		p := apply(t, proposePin(t, r, "main", "2", env...))
-		if got := must(c.PullRequest(ctx, 1)); got.GetTitle() != "Bump to 2" || got.GetHTMLURL() != p.URL || g.count(api+"/pulls") != 1 {
+const giteaRepo = "/api/v1/repos/acme/widget"
+
+// onGitea is a repository there. Each part of the test builds on what the one before it left.
+type onGitea struct {
+	gitea
+	clone  *testrepo.Repo
+	client *Client
+	env    []string
+	commit string
+}
+
+func (w onGitea) pullRequest(t *testing.T) {
+	apply(t, proposePin(t, w.clone, "main", "1", w.env...))
+	p := apply(t, proposePin(t, w.clone, "main", "2", w.env...))
+	if got := must(w.client.PullRequest(t.Context(), 1)); got.GetTitle() != "Bump to 2" || got.GetHTMLURL() != p.URL || w.count(giteaRepo+"/pulls") != 1 {
+		t.Errorf("got %v", got)
+	}
+	if again := proposePin(t, w.clone, "main", "2", w.env...); again.Pending() {
+		t.Errorf("a rerun plans %v", again.Steps)
+	}
+}
+
+func (w onGitea) fork(t *testing.T) {
+	w.call("visitor", http.MethodPost, giteaRepo+"/forks", `{}`)
+	w.clone.Git("remote", "add", "fork", w.remote("visitor"))
+	w.clone.Git("config", "remote.pushDefault", "fork")
+	apply(t, proposePin(t, w.clone, "main", "3", w.env...))
+	if got := must(w.client.PullRequest(t.Context(), 2)).GetHead().GetRepo().GetFullName(); got != "visitor/widget" || !must(w.client.HasCommit(t.Context(), 2, "Bump to 3")) {
+		t.Errorf("the head is in %s", got)
+	}
+	// The first pull request is now on the second page.
+	w.call("acme", http.MethodPost, giteaRepo+"/pulls", `{"title": "Third", "base": "dovetail/bump", "head": "main"}`)
+	w.clone.Git("config", "remote.pushDefault", "origin")
+	if again := proposePin(t, w.clone, "main", "2", w.env...); again.Pending() {
+		t.Errorf("a rerun plans %v", again.Steps)
+	}
+}
+
+func (w onGitea) permissions(t *testing.T) {
+	if !must(w.client.CanWrite(t.Context(), "acme")) || must(w.client.CanWrite(t.Context(), "visitor")) {
+		t.Error("the owner must be able to write, and a visitor must not")
+	}
+	w.call("acme", http.MethodPut, giteaRepo+"/collaborators/visitor", `{"permission": "write"}`)
+	var made struct{ ID int64 }
+	must(0, json.Unmarshal(w.call("visitor", http.MethodPost, giteaRepo+"/pulls/2/reviews", `{"event": "COMMENT", "body": "/snapshot"}`), &made))
+	review, head := must(w.client.Review(t.Context(), 2, made.ID)), must(w.client.PullRequest(t.Context(), 2)).GetHead().GetSHA()
+	if review.GetBody() != "/snapshot" || review.GetCommitID() != head || !must(w.client.CanWrite(t.Context(), review.GetUser().GetLogin())) {
+		t.Errorf("got %v", review)
+	}
+}
+
+func (w onGitea) comments(t *testing.T) {
+	w.call("visitor", http.MethodPost, giteaRepo+"/issues/1/comments", `{"body": "<!-- dovetail:snapshot -->\nmine"}`)
+	status := Status{"dovetail/snapshot", "success", "Published", w.url}
+	for _, body := range []string{"first", "second", "second"} {
+		must(w.client.SetComment(t.Context(), Comment{1, "snapshot", body}))
+		must(0, w.client.SetStatus(t.Context(), w.commit, status))
+	}
+	all := w.call("acme", http.MethodGet, giteaRepo+"/issues/1/comments", "")
+	if w.count(giteaRepo+"/issues/1/comments") != 2 || !bytes.Contains(all, []byte(`\nmine`)) || !bytes.Contains(all, []byte(`\nsecond`)) || w.count(giteaRepo+"/statuses/"+w.commit) != 1 {
+		t.Errorf("got %s", all)
+	}
+}
+
+func (w onGitea) releases(t *testing.T) {
+	for _, tag := range []string{"v1.0.0", "v1.1.0", "v1.2.0-rc.1", "v1.0.0"} {
+		a := announcement(tag, tag == "v1.1.0")
+		a.Prerelease = strings.Contains(tag, "-")
+		must(w.client.Announce(t.Context(), a))
+		if got := must(w.client.PublishedRelease(t.Context(), tag)); got.GetBody() != a.Notes || got.Prerelease != a.Prerelease || len(got.Assets) != 1 || !Holds(got, "crds.yaml") {
 			t.Errorf("got %v", got)
 		}
-		if again := proposePin(t, r, "main", "2", env...); again.Pending() {
-			t.Errorf("a rerun plans %v", again.Steps)
-		}
-	})
-	step("from a fork", func(t *testing.T) {
-		g.call("visitor", http.MethodPost, api+"/forks", `{}`)
-		r.Git("remote", "add", "fork", g.remote("visitor"))
-		r.Git("config", "remote.pushDefault", "fork")
-		apply(t, proposePin(t, r, "main", "3", env...))
-		if got := must(c.PullRequest(ctx, 2)).GetHead().GetRepo().GetFullName(); got != "visitor/widget" || !must(c.HasCommit(ctx, 2, "Bump to 3")) {
-			t.Errorf("the head is in %s", got)
-		}
-		// The first pull request is now on the second page.
-		g.call("acme", http.MethodPost, api+"/pulls", `{"title": "Third", "base": "dovetail/bump", "head": "main"}`)
-		r.Git("config", "remote.pushDefault", "origin")
-		if again := proposePin(t, r, "main", "2", env...); again.Pending() {
-			t.Errorf("a rerun plans %v", again.Steps)
-		}
-	})
-	step("permissions and reviews", func(t *testing.T) {
-		if !must(c.CanWrite(ctx, "acme")) || must(c.CanWrite(ctx, "visitor")) {
-			t.Error("the owner must be able to write, and a visitor must not")
-		}
-		g.call("acme", http.MethodPut, api+"/collaborators/visitor", `{"permission": "write"}`)
-		var made struct{ ID int64 }
-		must(0, json.Unmarshal(g.call("visitor", http.MethodPost, api+"/pulls/2/reviews", `{"event": "COMMENT", "body": "/snapshot"}`), &made))
-		review, head := must(c.Review(ctx, 2, made.ID)), must(c.PullRequest(ctx, 2)).GetHead().GetSHA()
-		if review.GetBody() != "/snapshot" || review.GetCommitID() != head || !must(c.CanWrite(ctx, review.GetUser().GetLogin())) {
-			t.Errorf("got %v", review)
-		}
-	})
-	step("one comment and one status", func(t *testing.T) {
-		g.call("visitor", http.MethodPost, api+"/issues/1/comments", `{"body": "<!-- dovetail:snapshot -->\nmine"}`)
-		status := Status{"dovetail/snapshot", "success", "Published", g.url}
-		for _, body := range []string{"first", "second", "second"} {
-			must(c.SetComment(ctx, Comment{1, "snapshot", body}))
-			must(0, c.SetStatus(ctx, commit, status))
-		}
-		all := g.call("acme", http.MethodGet, api+"/issues/1/comments", "")
-		if g.count(api+"/issues/1/comments") != 2 || !bytes.Contains(all, []byte(`\nmine`)) || !bytes.Contains(all, []byte(`\nsecond`)) || g.count(api+"/statuses/"+commit) != 1 {
-			t.Errorf("got %s", all)
-		}
-	})
-	step("releases", func(t *testing.T) {
-		for _, tag := range []string{"v1.0.0", "v1.1.0", "v1.2.0-rc.1", "v1.0.0"} {
-			a := announcement(tag, tag == "v1.1.0")
-			a.Prerelease = strings.Contains(tag, "-")
-			must(c.Announce(ctx, a))
-			if got := must(c.PublishedRelease(ctx, tag)); got.GetBody() != a.Notes || got.Prerelease != a.Prerelease || len(got.Assets) != 1 || !Holds(got, "crds.yaml") {
-				t.Errorf("got %v", got)
-			}
-		}
-		if got := g.call("acme", http.MethodGet, "/acme/widget/releases/download/v1.0.0/crds.yaml", ""); string(got) != "kind: A\n" {
-			t.Errorf("the asset holds %q", got)
-		}
-		p := must(Retract(ctx, r.Open(env...), must(policy.ParseVersion("v1.1.0")), "it eats data"))
-		must(0, p.Apply(ctx, nil))
-		if got := must(c.PublishedRelease(ctx, "v1.1.0")); got.GetName() != "v1.1.0 (retracted)" || !retracted(got) {
-			t.Errorf("got %v", got)
-		}
-	})
+	}
+	if got := w.call("acme", http.MethodGet, "/acme/widget/releases/download/v1.0.0/crds.yaml", ""); string(got) != "kind: A\n" {
+		t.Errorf("the asset holds %q", got)
+	}
+	p := must(Retract(t.Context(), w.clone.Open(w.env...), must(policy.ParseVersion("v1.1.0")), "it eats data"))
+	must(0, p.Apply(t.Context(), nil))
+	if got := must(w.client.PublishedRelease(t.Context(), "v1.1.0")); got.GetName() != "v1.1.0 (retracted)" || !retracted(got) {
+		t.Errorf("got %v", got)
+	}
 }

@@ -3,10 +3,10 @@ package forge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/release/config"
@@ -96,31 +96,33 @@ func locate(at place, c config.Forge, foreign bool, getenv func(string) string) 
 	if s.API == "" || s.Repo == "" {
 		return s, &AbsentError{"the remote is on no known forge", "set forge.api and forge.repo in " + config.FileName + ", or GITHUB_API_URL and GITHUB_REPOSITORY"}
 	}
-	variables := []string{"GITHUB_TOKEN", "GH_TOKEN"}
-	others := []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
-	switch site := siteOf(s.API); {
-	case site == "github.com" && (given == "" || siteOf(given) == site):
-	case s.API == given || named && given == "":
-		variables = append(append(others, "GITEA_TOKEN"), variables...)
-	case site == "github.com":
-		return s, &AbsentError{"the token is for " + siteOf(given) + ", not for github.com", "run this with GITHUB_API_URL unset and a token for github.com"}
-	case named:
-		variables = append(others, "GITEA_TOKEN")
-	case !foreign && cmp.Or(getenv("GH_HOST"), site) == site || getenv("GH_HOST") == site:
-		variables = others
-	default:
-		return s, &AbsentError{"no token is meant for " + site, "set GITHUB_API_URL to its API, and GITHUB_TOKEN"}
-	}
+	variables, fix := tokensFor(s.API, given, getenv("GH_HOST"), named, foreign)
 	for _, variable := range variables {
 		if s.Token = strings.TrimSpace(getenv(variable)); s.Token != "" {
 			return s, nil
 		}
 	}
-	fix := "set GITHUB_TOKEN, and run the same command again"
-	if given != s.API && siteOf(s.API) != "github.com" && (!named || given != "") {
-		fix = "set GH_ENTERPRISE_TOKEN, or GITHUB_API_URL and GITHUB_TOKEN, and run the same command again"
+	return s, &AbsentError{"there is no token for " + siteOf(s.API), fix + ", and run the same command again"}
+}
+
+// tokensFor returns the variables whose token may go to an API, and how to supply one.
+// Given is GITHUB_API_URL, and named is false for an API that was only derived from a remote.
+func tokensFor(api, given, ghHost string, named, foreign bool) (variables []string, fix string) {
+	usual, enterprise := []string{"GITHUB_TOKEN", "GH_TOKEN"}, []string{"GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"}
+	selfHosted := slices.Concat(enterprise, []string{"GITEA_TOKEN"})
+	switch site := siteOf(api); {
+	case site == "github.com" && (given == "" || siteOf(given) == site):
+		return usual, "set GITHUB_TOKEN"
+	case site == "github.com":
+		return nil, "unset GITHUB_API_URL, set GITHUB_TOKEN to a token for github.com"
+	case api == given || named && given == "":
+		return slices.Concat(selfHosted, usual), "set GITHUB_TOKEN"
+	case named:
+		return selfHosted, "set GH_ENTERPRISE_TOKEN or GITEA_TOKEN, since GITHUB_TOKEN is for " + siteOf(given)
+	case ghHost == site || ghHost == "" && !foreign:
+		variables = enterprise
 	}
-	return s, &AbsentError{fmt.Sprintf("there is no token for %s", siteOf(s.API)), fix}
+	return variables, "if it has GitHub's API, set GITHUB_API_URL and GITHUB_TOKEN"
 }
 
 // apiOf returns where GitHub, in any of its editions, would serve the API for a host.

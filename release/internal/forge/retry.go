@@ -54,7 +54,7 @@ func get[T any](ctx context.Context, c *Client, work func() (T, error)) (result 
 func answer(err error) (status int, header http.Header) {
 	response := &http.Response{}
 	if e, ok := errors.AsType[*github.ErrorResponse](err); ok {
-		response = e.Response //nolint:bodyclose // go-github has closed it.
+		response = e.Response
 	} else if e, ok := errors.AsType[*github.RateLimitError](err); ok {
 		response = e.Response
 	} else if e, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
