@@ -97,7 +97,8 @@ func (f Folder) identify(file *File) error {
 	file.mixed = objects > defined
 	if defined == 0 {
 		file.CRDs = nil
-	} else if file.mixed || defined != len(file.CRDs) {
+	} else if file.mixed || defined != len(file.CRDs) || bytes.Count(text, []byte("plural")) < defined {
+		// That includes a patch, which has a CRD's name and defines nothing.
 		parsed, err := f.Parse(*file)
 		file.CRDs = nil
 		for _, c := range parsed {

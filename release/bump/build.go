@@ -70,6 +70,7 @@ func (d *draft) keep(ctx context.Context, failures []failure) error {
 		return err
 	}
 	d.Kept = d.keptRef()
+	d.trace(ctx)
 	lines := []string{fmt.Sprintf("the code does not build with %s", d.to)}
 	for _, f := range failures {
 		lines = append(lines, fmt.Sprintf("%s:%d: %s", f.file, f.line, strings.ReplaceAll(f.message, "\t", "    ")))
@@ -91,13 +92,13 @@ func (d *draft) keep(ctx context.Context, failures []failure) error {
 
 // causes returns the findings that touch the failing line, or else those that its message names.
 func (f failure) causes(findings []policy.Finding) []policy.Finding {
-	words := strings.FieldsFunc(f.message, func(r rune) bool { return !token.IsIdentifier("_" + string(r)) })
+	words := strings.FieldsFunc(f.message, endsName)
 	var touching, named []policy.Finding
 	for _, finding := range findings {
 		if !mayBreakCode(finding) {
 			continue
 		}
-		name := finding.Subject[strings.LastIndexAny(finding.Subject, "./")+1:]
+		name := lastName(finding)
 		if slices.ContainsFunc(finding.UsedBy, func(use policy.Use) bool { return use.File == f.file && use.Line == f.line }) {
 			touching = append(touching, finding)
 		} else if slices.Contains(words, name) && (token.IsExported(name) || strings.Contains(f.message, "/"+finding.Subject)) {

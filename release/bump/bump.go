@@ -10,15 +10,14 @@ package bump
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"golang.org/x/mod/module"
 
 	"github.com/dovetail-release/dovetail/policy"
-	"github.com/dovetail-release/dovetail/release/internal/crdcopy"
+	"github.com/dovetail-release/dovetail/release/changes"
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
-	"github.com/dovetail-release/dovetail/release/internal/run"
 	"github.com/dovetail-release/dovetail/release/internal/upstream"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
@@ -31,7 +30,7 @@ type Options struct {
 	To string
 	// Line bumps that line's branch instead of the head, and pushes it.
 	Line *policy.Line
-	// Force accepts a downgrade, dropped commits and a retracted version.
+	// Force accepts a downgrade, dropped commits, a retracted version and the loss of CEL rules that no hook adds.
 	Force bool
 	// Push pushes the head's branch with the commit.
 	Push bool
@@ -81,6 +80,15 @@ type draft struct {
 	from, to module.Version
 	// retractions holds what upstream's repository retracts, by module path.
 	retractions map[string][]policy.Span
+	// untraced is set while the lines that the findings touch have not been looked for.
+	untraced *changes.Preview
+	cleanups []func()
+}
+
+func (d *draft) close() {
+	for _, cleanup := range slices.Backward(d.cleanups) {
+		cleanup()
+	}
 }
 
 // Plan observes the provider and its upstream, and returns the bump with all of
@@ -90,6 +98,7 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 	if err != nil {
 		return nil, err
 	}
+	defer d.close()
 	if err := d.resolve(ctx); err != nil {
 		return nil, err
 	}
@@ -132,61 +141,4 @@ func observe(ctx context.Context, ws *workspace.Workspace, o Options) (d *draft,
 	}
 	d.from, d.tree = pin.Version, d.base
 	return d, d.findModules()
-}
-
-// prepare makes the change in a worktree of its own, and keeps only the tree.
-func (d *draft) prepare(ctx context.Context) error {
-	worktree, err := git.Of(d.ws).TempWorktree(ctx, d.ws.Head.Commit)
-	if err != nil {
-		return err
-	}
-	defer worktree.Remove(ctx)
-	bench, err := d.newBench(ctx, worktree.Dir)
-	if err != nil {
-		return err
-	}
-	if err := bench.move(ctx); err != nil {
-		return err
-	}
-	if d.tree, err = worktree.Capture(ctx); err != nil {
-		return err
-	}
-	syncErr := d.syncCRDs(ctx, worktree)
-	if d.Files, err = d.base.Changed(ctx, d.tree); err != nil {
-		return errors.Join(syncErr, err)
-	}
-	if err := d.listMoves(); err != nil {
-		return err
-	}
-	if d.options.Untrusted {
-		d.Left = append(d.Left, "check that the code builds: go vet ./...")
-		return syncErr
-	}
-	// A generator fails on code that does not compile. Then the code is the cause to report.
-	if _, hookFailed := errors.AsType[*run.Error](syncErr); syncErr != nil && !hookFailed {
-		return syncErr
-	}
-	failures, err := bench.compile(ctx)
-	if len(failures) == 0 {
-		return errors.Join(syncErr, err)
-	}
-	if syncErr != nil {
-		d.Left = append(d.Left, "sync the CRDs, since a hook failed on the broken code: mage crds:sync")
-	}
-	return d.keep(ctx, failures)
-}
-
-func (d *draft) syncCRDs(ctx context.Context, worktree *git.Worktree) error {
-	outcome, err := crdcopy.Run(ctx, d.ws, d.source, crdcopy.Job{Checkout: worktree.Dir, Tree: d.tree, NoHooks: d.options.Untrusted})
-	if err != nil {
-		// What a hook wrote before it failed must not pass for broken code.
-		return errors.Join(fmt.Errorf("the CRDs of %s: %w", d.to, err), worktree.Discard(ctx))
-	}
-	d.Report(outcome.Warnings...)
-	d.Left = outcome.Left
-	tree, err := worktree.Capture(ctx)
-	if err == nil {
-		d.tree = tree
-	}
-	return err
 }

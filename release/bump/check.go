@@ -107,25 +107,30 @@ func (d *draft) lostCommits(ctx context.Context, from string) ([]git.Commit, err
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
 	left = slices.DeleteFunc(left, func(c git.Commit) bool {
 		return len(commits.Findings([]commits.Commit{{ID: c.ID, Message: c.Message}})) == 0 || !slices.ContainsFunc(files[c.ID], reachesProviders)
 	})
-	for _, commit := range left {
-		ids = append(ids, commit.ID)
+	// A change that upstream itself reverted, on either side, is not lost by the move.
+	index := presence.New(repo)
+	for _, side := range []string{tip, old} {
+		var ids []string
+		for _, commit := range left {
+			ids = append(ids, commit.ID)
+		}
+		proofs, err := index.Find(ctx, side, ids...)
+		if err != nil {
+			return nil, err
+		}
+		left = slices.DeleteFunc(left, func(c git.Commit) bool { return proofs[c.ID].Reverted || side == tip && proofs[c.ID].Present() })
 	}
-	proofs, err := presence.New(repo).Find(ctx, tip, ids...)
-	if err != nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(left, func(c git.Commit) bool { return proofs[c.ID].Present() }), nil
+	return left, nil
 }
 
 // reachesProviders is false for the upkeep that each of upstream's branches does for
-// itself. That includes its requirements, since a bump never lowers the provider's.
+// itself: workflows, tests, OWNERS, docs, and requirements, since a bump never lowers the provider's.
 func reachesProviders(file git.FileChange) bool {
 	name := path.Base(file.Path)
-	return !strings.HasPrefix(file.Path, ".") && !strings.HasSuffix(name, "_test.go") &&
+	return !strings.HasPrefix(file.Path, ".") && !strings.HasSuffix(name, "_test.go") && name != strings.ToUpper(name) &&
 		!slices.Contains([]string{".md", ".mod", ".sum"}, path.Ext(name))
 }
 

@@ -1,19 +1,19 @@
 package bump
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/changes"
-	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
-	"github.com/dovetail-release/dovetail/release/internal/run"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -27,48 +27,79 @@ func (d *draft) gather(ctx context.Context) error {
 	d.ws.Progressf("comparing %s with %s", d.From, d.To)
 	view, span, err := d.inRepository(ctx)
 	if err != nil {
-		scratch, err := os.MkdirTemp("", "dovetail-upstream-")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(scratch) }()
-		if view, span, err = d.fromModules(ctx, scratch); err != nil {
-			d.missing("upstream's changes", err)
-			return ctx.Err()
-		}
-		defer view.Close()
+		view, span, err = d.fromModules(ctx)
 	}
-	d.Findings = d.findings(ctx, view, span)
-	if slices.ContainsFunc(d.Findings, mayBreakCode) {
-		d.ws.Progressf("finding the lines that upstream's changes touch")
-		if err := changes.Uses(ctx, view, span, d.Findings, d.ws, path.Base(gomod.Unversioned(d.modules[0].Path))); err != nil {
-			d.missing("all of the lines that upstream's changes touch", err)
+	var preview changes.Preview
+	if err == nil {
+		preview, err = changes.NewPreview(view, span)
+	}
+	if err != nil {
+		d.missing("upstream's changes", err)
+		return ctx.Err()
+	}
+	for _, source := range span.Sources {
+		found, err := preview.Findings(ctx, source)
+		if d.Findings = append(d.Findings, found...); err != nil {
+			d.missing(fmt.Sprintf("upstream's %s findings", source), err)
 		}
 	}
-	slices.SortStableFunc(d.Findings, func(a, b policy.Finding) int { return min(len(b.UsedBy), 1) - min(len(a.UsedBy), 1) })
+	policy.Sort(d.Findings)
+	if !slices.ContainsFunc(d.Findings, mayBreakCode) {
+		return ctx.Err()
+	}
+	// Type-checking the provider costs more than all the rest. It waits for a failed build unless there is a sign of use.
+	if d.untraced = &preview; d.options.Untrusted || d.namesAChange() {
+		d.trace(ctx)
+	}
 	return ctx.Err()
+}
+
+// trace finds the provider's lines that each finding touches, and puts those findings first.
+func (d *draft) trace(ctx context.Context) {
+	if d.untraced == nil {
+		return
+	}
+	if err := d.untraced.Uses(ctx, d.Findings, d.ws, path.Base(gomod.Unversioned(d.modules[0].Path))); err != nil {
+		d.missing("some of the lines that upstream's changes touch", err)
+	}
+	d.untraced = nil
+	slices.SortStableFunc(d.Findings, func(a, b policy.Finding) int { return min(len(b.UsedBy), 1) - min(len(a.UsedBy), 1) })
 }
 
 func mayBreakCode(f policy.Finding) bool {
 	return f.Source == policy.GoAPI && f.Verdict != policy.Feature
 }
 
-func (d *draft) findings(ctx context.Context, view *workspace.Workspace, span changes.Range) []policy.Finding {
-	all, err := changes.Between(ctx, view, span)
-	if err == nil {
-		return all
+// lastName returns the package, name or member that a finding of the Go API is about.
+func lastName(f policy.Finding) string { return f.Subject[strings.LastIndexAny(f.Subject, "./")+1:] }
+
+// namesAChange reports whether any Go file of the provider spells the name of something that changed.
+func (d *draft) namesAChange() bool {
+	changed := map[string]bool{}
+	for _, f := range d.Findings {
+		changed[lastName(f)] = changed[lastName(f)] || mayBreakCode(f)
 	}
-	for _, source := range span.Sources {
-		one := span
-		one.Sources = []policy.Source{source}
-		found, err := changes.Between(ctx, view, one)
-		if all = append(all, found...); err != nil {
-			d.missing(fmt.Sprintf("upstream's %s findings", source), err)
+	// The walk ends with an error at the first such file, and at one that cannot be read.
+	return fs.WalkDir(d.base, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && gomod.Hidden(entry.Name()):
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || path.Ext(name) != ".go":
+			return nil
 		}
-	}
-	policy.Sort(all)
-	return all
+		source, err := d.base.ReadFile(name)
+		for word := range bytes.FieldsFuncSeq(source, endsName) {
+			if changed[string(word)] {
+				return fs.ErrExist
+			}
+		}
+		return err
+	}) != nil
 }
+
+func endsName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 func (d *draft) missing(what string, err error) {
 	cause, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
@@ -94,38 +125,5 @@ func (d *draft) inRepository(ctx context.Context) (*workspace.Workspace, changes
 	}
 	span.Module = m.Dir
 	view, err := d.source.Repo(ctx)
-	return view, span, err
-}
-
-// fromModules makes a repository of the two module zips, which hold all the evidence but the commits.
-func (d *draft) fromModules(ctx context.Context, dir string) (*workspace.Workspace, changes.Range, error) {
-	span, env := changes.Range{Sources: sources()}, git.Of(d.ws).Env.Without("DOVETAIL_CONFIG")
-	modules, err := gomod.Download(ctx, env, d.ws.Config.Timeout, d.from, d.to)
-	if err != nil {
-		return nil, span, err
-	}
-	in := func(args ...string) (string, error) {
-		identity := []string{"-c", "user.name=Dovetail", "-c", "user.email=dovetail@invalid", "-c", "core.autocrlf=false", "-c", "core.compression=0"}
-		out, err := run.Cmd{Name: "git", Args: append(identity, args...), Dir: dir, Env: env}.Output(ctx)
-		return strings.TrimSpace(string(out)), err
-	}
-	if _, err := in("init", "--quiet", "--template="); err != nil {
-		return nil, span, err
-	}
-	for i, commit := range []*string{&span.From, &span.To} {
-		_, emptyErr := in("read-tree", "--empty")
-		_, addErr := in("--work-tree="+modules[i].Dir, "add", "--all", "--force")
-		tree, err := in("write-tree")
-		if err := errors.Join(emptyErr, addErr, err); err != nil {
-			return nil, span, err
-		}
-		if *commit, err = in("commit-tree", "--no-gpg-sign", "-m", modules[i].Version, tree); err != nil {
-			return nil, span, err
-		}
-	}
-	view, err := workspace.Open(ctx, workspace.Options{Dir: dir, Env: env, Now: d.ws.Now()})
-	if err == nil {
-		view.Config.Timeout = d.ws.Config.Timeout
-	}
 	return view, span, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/module"
@@ -15,7 +14,6 @@ import (
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/plan"
-	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
 const incompatible = "+incompatible"
@@ -103,91 +101,6 @@ func (d *draft) pathOf(version string) string {
 		return d.from.Path
 	}
 	return gomod.PathFor(d.from.Path, v.Line().Major)
-}
-
-// newerOrSame returns the newest release of a series, unless the provider is past it, as on a fix that awaits its tag.
-func (d *draft) newerOrSame(ctx context.Context, series string) (module.Version, error) {
-	newest, all, err := d.newest(ctx, series)
-	if err != nil {
-		return newest, err
-	}
-	if top := highest(all, ""); d.ws.Head.Line == nil && semver.Compare(semver.Major(top), series) > 0 {
-		d.NewMajor = top
-	}
-	if semver.Compare(newest.Version, d.from.Version) > 0 {
-		return newest, nil
-	}
-	if newest != d.from {
-		if listed, _ := d.lookup(ctx, d.from, "-retracted"); len(listed.Retracted) > 0 {
-			d.Report(plan.Warn("retracted-upstream", fmt.Sprintf("upstream has retracted %s, and has no later release in %s", d.from.Version, series),
-				fmt.Sprintf("wait for one, or go back with mage bump -to=%s -force", cmp.Or(newest.Version, "VERSION"))))
-		}
-	}
-	return d.from, nil
-}
-
-// newest returns the highest good release of a series such as v1 or v1.9, and all the good versions that it saw.
-func (d *draft) newest(ctx context.Context, series string) (newest module.Version, all []string, err error) {
-	newest.Path = d.pathOf(semver.Canonical(series))
-	listed, err := d.lookup(ctx, newest, "-versions")
-	if err != nil {
-		return newest, nil, d.unavailable(ctx, newest, err)
-	}
-	// Releases from before upstream had a go.mod are no upgrade for one who uses the module.
-	all = slices.DeleteFunc(listed.Versions, func(v string) bool {
-		return strings.HasSuffix(v, incompatible) && !strings.HasSuffix(d.from.Version, incompatible)
-	})
-	unlisted, err := d.unlisted(ctx, newest.Path, all)
-	all = slices.DeleteFunc(append(all, unlisted...), func(v string) bool {
-		return d.retractedInRepo(ctx, module.Version{Path: d.pathOf(v), Version: v})
-	})
-	newest.Version = highest(all, series)
-	return newest, all, err
-}
-
-// unlisted returns the tags that Go's list lacks: those of other majors, and those that a module proxy has not seen yet.
-func (d *draft) unlisted(ctx context.Context, modulePath string, listed []string) (versions []string, err error) {
-	tags, _ := d.source.Tags(ctx)
-	for _, tag := range tags.Stable() {
-		v := tag.Version.String()
-		if slices.Contains(listed, v) || semver.Compare(v, d.from.Version) <= 0 {
-			continue
-		}
-		if m, err := d.source.Module(ctx, tag.Commit); err == nil && m.Path == d.pathOf(v) {
-			versions = append(versions, v)
-		}
-	}
-	if len(versions) == 0 {
-		return nil, nil
-	}
-	known, err := d.lookup(ctx, module.Version{Path: modulePath}, "-versions", "-retracted")
-	return slices.DeleteFunc(versions, func(v string) bool { return slices.Contains(known.Versions, v) }), err
-}
-
-func highest(versions []string, series string) (top string) {
-	for _, v := range versions {
-		if (series == "" || strings.HasPrefix(v, series+".")) && semver.Prerelease(v) == "" && semver.Compare(v, top) > 0 {
-			top = v
-		}
-	}
-	return top
-}
-
-// retractedInRepo reads retractions where Go does, in the latest version's go.mod, which a module proxy may not have yet.
-func (d *draft) retractedInRepo(ctx context.Context, m module.Version) bool {
-	spans, known := d.retractions[m.Path]
-	if !known {
-		tags, _ := d.source.Tags(ctx)
-		latest := tags.Stable().Where(func(tag workspace.Tag) bool { return d.pathOf(tag.Version.String()) == m.Path }).Highest()
-		if latest.Name != "" {
-			if file, err := d.source.Module(ctx, latest.Commit); err == nil {
-				spans = file.Retracted()
-			}
-		}
-		d.retractions[m.Path] = spans
-	}
-	v, err := policy.ParseVersion(m.Version)
-	return err == nil && slices.ContainsFunc(spans, func(span policy.Span) bool { return span.Contains(v) })
 }
 
 func (d *draft) lookup(ctx context.Context, m module.Version, flags ...string) (gomod.Listed, error) {

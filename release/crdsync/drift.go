@@ -55,7 +55,7 @@ func (c *Checker) Drift(ctx context.Context, view *workspace.Workspace) ([]plan.
 		return nil, err
 	}
 	offered, err := c.offered(ctx, view.Config, tree, pin)
-	if err != nil {
+	if err != nil && !crdcopy.KeepsNone(tree, view.Config) {
 		return nil, err
 	}
 	layout, err := crdcopy.NewLayout(tree, view.Config, offered)

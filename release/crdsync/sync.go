@@ -105,7 +105,7 @@ func Check(ctx context.Context, ws *workspace.Workspace) (*Result, error) {
 
 func runIn(ctx context.Context, ws *workspace.Workspace, checkout string, tree *git.Tree) (*Result, error) {
 	outcome, err := crdcopy.Run(ctx, ws, upstream.Of(ws, nil), crdcopy.Job{Checkout: checkout, Tree: tree})
-	return &Result{Folders: outcome.Folders, Problems: outcome.Warnings}, err
+	return &Result{Folders: outcome.Folders, Problems: append(outcome.Warnings, outcome.Losses...)}, err
 }
 
 func (r *Result) compare(ctx context.Context, before, after *git.Tree) error {

@@ -14,7 +14,7 @@ func (p *Printer) Bump(r *bump.Result) {
 	if len(r.Findings) > 0 {
 		p.Printf("Upstream's changes from %s to %s", r.From, r.To)
 		p.Blank()
-		p.group(Bad, "touching your code", r.Findings, func(f policy.Finding) bool { return len(f.UsedBy) > 0 })
+		p.touching(r.Findings[:len(r.Findings)-len(rest)])
 		p.Findings(rest)
 		p.Blank()
 	}
@@ -32,6 +32,20 @@ func (p *Printer) Bump(r *bump.Result) {
 	}
 	for _, left := range r.Left {
 		p.Printf("%s %s", Notable("left to do:"), left)
+	}
+}
+
+func (p *Printer) touching(findings []policy.Finding) {
+	const mostUses = 5
+	if len(findings) > 0 {
+		p.Printf("%s (%d)", Bad("touching your code"), len(findings))
+	}
+	for _, f := range findings {
+		more := len(f.UsedBy) - mostUses
+		f.UsedBy = f.UsedBy[:min(len(f.UsedBy), mostUses)]
+		if p.finding(f, true); more > 0 {
+			p.Indented(14, Faint(fmt.Sprintf("and at %d more lines: -json lists them all", more)))
+		}
 	}
 }
 

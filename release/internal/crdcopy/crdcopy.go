@@ -38,6 +38,8 @@ type Outcome struct {
 	// Folders lists the CRD folder and its copies. It is empty where there are no CRDs.
 	Folders  []string
 	Warnings []plan.Problem
+	// Losses warn of CEL rules that were added to a copy by other means than a hook, and are now gone.
+	Losses []plan.Problem
 	// Left lists what NoHooks left undone.
 	Left []string
 }
@@ -65,7 +67,11 @@ func Run(ctx context.Context, ws *workspace.Workspace, source *upstream.Source, 
 		return outcome, err
 	}
 	defer c.root.Close()
-	if err := c.observe(ctx); err != nil {
+	err = c.observe(ctx)
+	if _, refused := errors.AsType[*plan.Refusal](err); job.NoHooks && (refused || len(c.Losses)+len(c.Mutate) > 0 && err == nil) {
+		// Copies that lack the provider's edits would be worse than old ones.
+		return Outcome{Left: []string{"copy upstream's CRDs, which the provider edits: mage crds:sync"}}, nil
+	} else if err != nil {
 		return outcome, err
 	}
 	if err := c.fill(ctx); err != nil {
@@ -80,7 +86,7 @@ func (c *copier) observe(ctx context.Context) (err error) {
 		if c.pin, err = upstream.Required(c.Tree, c.ws.Config); err != nil {
 			return err
 		}
-		if offered, err = Offered(ctx, c.source, c.ws.Config, c.Tree, c.pin); err != nil {
+		if offered, err = Offered(ctx, c.source, c.ws.Config, c.Tree, c.pin); err != nil && !KeepsNone(c.Tree, c.ws.Config) {
 			return err
 		}
 		c.earlier[c.pin] = &offer{folder: offered}
@@ -112,10 +118,6 @@ func (c *copier) observe(ctx context.Context) (err error) {
 
 func (c *copier) fill(ctx context.Context) error {
 	if c.Dir == "" {
-		return nil
-	}
-	if c.NoHooks && len(c.Mutate) > 0 {
-		c.Left = append(c.Left, "copy upstream's CRDs, which the hooks of crds.mutate must edit: mage crds:sync")
 		return nil
 	}
 	if err := c.fillOriginals(ctx); err != nil {

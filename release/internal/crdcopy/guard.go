@@ -78,7 +78,7 @@ func (c *copier) warnOfLostRules(ctx context.Context) {
 			}
 		}
 		if lost := addedRules(earlier, copied); len(lost) > 0 {
-			c.Warnings = append(c.Warnings, plan.Warn("crd-drift",
+			c.Losses = append(c.Losses, plan.Warn("crd-drift",
 				fmt.Sprintf("the fresh copy of %s loses CEL rules that upstream does not have, at %s", copied.File, strings.Join(slices.Compact(lost), ", ")),
 				"add them with a hook under crds.mutate"))
 		}

@@ -31,12 +31,22 @@ func NewLayout(tree fs.FS, c *config.Config, offered crds.Folder) (l Layout, err
 		return l, err
 	}
 	// A provider that asks for upstream's CRDs and has none yet keeps them where upstream does.
-	if offered.Dir != "" && (c.Upstream.CRDs != "" || len(c.Upstream.Include)+len(l.Mutate)+len(l.Copies) > 0) {
+	if offered.Dir != "" && asks(c) {
 		placed := *c
 		placed.CRDs.Dir = offered.Dir
 		l.CRDs, err = placed.InferCRDs(tree, l.Taken.Names())
 	}
 	return l, err
+}
+
+func asks(c *config.Config) bool {
+	return c.Upstream.CRDs != "" || len(c.Upstream.Include)+len(c.CRDs.Mutate)+len(c.CRDs.Copies) > 0
+}
+
+// KeepsNone reports whether a repository has no CRDs and asks for none, so that upstream's do not matter to it.
+func KeepsNone(tree fs.FS, c *config.Config) bool {
+	inferred, err := c.InferCRDs(tree, nil)
+	return err == nil && inferred.Dir == "" && !asks(c)
 }
 
 // Offered returns upstream's CRDs at a pin of the given tree.

@@ -47,8 +47,11 @@ func Required(tree fs.FS, c *config.Config) (Pin, error) {
 func (s *Source) Files(ctx context.Context, tree fs.FS, pin Pin) (fs.FS, error) {
 	with := pin.Replacement
 	switch {
-	case with.Version != "":
+	case with.Version != "" && !module.IsPseudoVersion(with.Version):
 		return s.download(ctx, with)
+	case with.Version != "":
+		// A commit is the same in a fork as in upstream's own repository.
+		pin.Version = with
 	case filepath.IsAbs(with.Path):
 		return os.DirFS(with.Path), nil
 	case fs.ValidPath(with.Path):
