@@ -1,0 +1,128 @@
+package retract
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// planBranches brings the retractions to each branch that a new highest version could come from.
+// The first that holds the patched release gets the patch itself, so that the line's next release follows it.
+func (r *retraction) planBranches(ctx context.Context) error {
+	homeless := r.parent != ""
+	for _, branch := range r.branches() {
+		c, err := r.at(branch.Commit)
+		if err != nil {
+			return err
+		} else if c.module == nil || c.module.Path != r.Module {
+			continue
+		}
+		home := false
+		if homeless {
+			if home, err = git.Of(r.ws).Contains(ctx, branch.Commit, r.parent); err != nil {
+				return err
+			}
+			homeless = !home
+		}
+		if err := r.planBranch(ctx, branch, c, home || branch.Commit == r.parent); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// branches returns those of the latest version's line and of later ones, and then main.
+func (r *retraction) branches() []workspace.Branch {
+	var branches []workspace.Branch
+	if r.prefix == "" {
+		latest, _ := policy.ParseVersion(r.Tag)
+		lines := r.ws.ReleaseBranches()
+		for _, line := range slices.SortedFunc(maps.Keys(lines), policy.Line.Compare) {
+			if line.Compare(latest.Line()) >= 0 {
+				branches = append(branches, lines[line])
+			}
+		}
+	}
+	if main := r.ws.Main(); main.Commit != "" {
+		branches = append(branches, main)
+	}
+	return branches
+}
+
+func (r *retraction) planBranch(ctx context.Context, branch workspace.Branch, c checkout, merge bool) error {
+	repo := git.Of(r.ws)
+	if merge && r.Released {
+		merged, err := repo.Contains(ctx, branch.Commit, r.patch.Commit)
+		if merge = !merged; err != nil {
+			return err
+		}
+	}
+	missing := slices.DeleteFunc(directives(r.module), func(d directive) bool { return covers(c.module, d.span) })
+	c, err := r.with(ctx, c, missing)
+	draft := git.Draft{Parent: branch.Commit, Tree: c.tree.ID(), Message: r.title() + "\n\nReason: " + r.Reason + "\n"}
+	title, commit := "commit the directive to "+branch.Name, func(ctx context.Context) (string, error) { return repo.CommitDraft(ctx, draft) }
+	switch {
+	case err != nil:
+		return err
+	case branch.Commit == r.parent:
+		title, commit = fmt.Sprintf("move %s up to %s", branch.Name, r.Tag), func(context.Context) (string, error) { return r.patch.Commit, nil }
+	case merge:
+		title, commit = fmt.Sprintf("merge %s into %s", r.Tag, branch.Name), func(ctx context.Context) (string, error) { return r.merge(ctx, branch, c.tree) }
+	case len(missing) == 0:
+		r.Add(plan.Done(title))
+		return nil
+	}
+	byHand := "git merge " + r.Tag
+	if !merge {
+		byHand = "add to go.mod: " + strings.Join(describe(missing), "; ")
+	}
+	r.Add(plan.Do(title+", and push it", func(ctx context.Context) error {
+		id, err := commit(ctx)
+		if err != nil {
+			return err
+		}
+		return r.push(ctx, branch.Name, id, byHand)
+	}).Independent())
+	return nil
+}
+
+// merge records the patch as part of the branch. The tree is made by the same edit as the patch, so nothing can conflict.
+func (r *retraction) merge(ctx context.Context, branch workspace.Branch, tree *git.Tree) (string, error) {
+	repo := git.Of(r.ws)
+	args := []string{"commit-tree", "-p", branch.Commit, "-p", r.patch.Commit, tree.ID()}
+	if sign, err := repo.Setting(ctx, "--bool", "commit.gpgSign"); err != nil {
+		return "", err
+	} else if sign == "true" {
+		args = append(args, "-S")
+	}
+	return repo.Feed(ctx, fmt.Sprintf("chore: merge %s, which retracts %s\n", r.Tag, r.Retracted), args...)
+}
+
+// push moves the remote's branch, and then the clone's unless that has commits of its own.
+func (r *retraction) push(ctx context.Context, branch, commit, byHand string) error {
+	repo := git.Of(r.ws)
+	err := repo.Push(ctx, r.remote.Name, git.Update{Ref: "refs/heads/" + branch, ID: commit})
+	rejected, ok := errors.AsType[*git.RejectedError](err)
+	switch {
+	case ok && !rejected.Moved:
+		return fmt.Errorf("%w\n%s is tagged, so Go sees the retraction, but %s must keep it\n  fix: run the same command again with the right to push, or in a pull request, %s", err, r.Tag, branch, byHand)
+	case err != nil:
+		return fmt.Errorf("%w\n  fix: run the same command again, which carries on from what %s has", err, r.remote.Name)
+	}
+	if branch == r.ws.Head.Branch {
+		branch = cmp.Or(r.ws.Head.Local, branch)
+	}
+	if err := repo.FastForward(ctx, branch, commit); err != nil {
+		return fmt.Errorf("it is pushed, but your own %s could not follow: %w\n  fix: git pull", branch, err)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package retract
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
+	"github.com/dovetail-release/dovetail/release/internal/upstream"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
+)
+
+// planPatch plans the tag that makes Go see the directive, unless the latest version holds it already.
+func (r *retraction) planPatch(ctx context.Context, latest workspace.Tag) error {
+	base, err := r.at(latest.Commit)
+	if err != nil {
+		return err
+	}
+	if base.module == nil {
+		return plan.Refused(plan.Refuse("module-path",
+			fmt.Sprintf("%s has no go.mod whose module path fits that major, so Go reads no retraction from it", latest.Name),
+			"correct the module path, add the directive with go mod edit -retract, and release that"))
+	}
+	if r.Module = base.module.Path; covers(base.module, r.span) {
+		return r.resume(latest, base)
+	}
+	version, err := r.freeVersion(latest, base)
+	if err != nil {
+		return err
+	}
+	r.Tag, r.parent = r.prefix+version.String(), latest.Commit
+	r.patch = workspace.Tag{Name: r.Tag, Version: version}
+	if candidate := r.tags.Where(func(tag workspace.Tag) bool { return tag.Version.Final() == version }).Highest(); candidate.Name != "" {
+		r.Report(plan.Warn("lost-commits", fmt.Sprintf("%s will have the code of %s, not that of the candidate %s", r.Tag, latest.Name, candidate.Name),
+			"release the candidate's changes as the next patch"))
+	}
+	added := []directive{{r.span, r.Reason}}
+	if r.RetractsItself = r.span.Contains(latest.Version) || retracts(base.module, latest.Version); r.RetractsItself {
+		earlier, _ := upstream.RetractedBy(base.module, latest.Version.String())
+		added = append(added, directive{policy.Span{Low: version, High: version}, sameCode(latest.Version, cmp.Or(earlier, r.Reason))})
+	}
+	patched, err := r.with(ctx, base, added)
+	if err != nil {
+		return err
+	}
+	r.module = patched.module
+	leftover, err := r.checkLocalTag(ctx)
+	r.Add(plan.Do(fmt.Sprintf("tag %s, which is %s plus this in go.mod, and push it to %s", r.Tag, latest.Name, r.remote), func(ctx context.Context) error {
+		return r.pushPatch(ctx, patched.tree, leftover)
+	}).With(describe(added)...))
+	return err
+}
+
+func sameCode(as policy.Version, reason string) string {
+	if len(reason) > maxReason {
+		return "Has the code of " + as.String()
+	}
+	return fmt.Sprintf("Has the code of %s: %s", as, reason)
+}
+
+// resume takes over what an earlier run, or an ordinary release, has tagged.
+func (r *retraction) resume(latest workspace.Tag, base checkout) error {
+	r.Tag, r.Released, r.module = latest.Name, true, base.module
+	r.RetractsItself = retracts(base.module, latest.Version)
+	if recorded, _ := upstream.RetractedBy(base.module, r.span.Low.String()); recorded != "" {
+		r.Reason = recorded
+	}
+	r.Add(plan.Done(fmt.Sprintf("tag %s, whose go.mod retracts %s", r.Tag, r.Retracted)))
+	commit, err := git.Of(r.ws).Commit(latest.Commit)
+	if len(commit.Parents) == 1 && tagging.Retraction(r.ws, latest) {
+		r.patch, r.parent = latest, commit.Parents[0]
+	}
+	return err
+}
+
+// freeVersion returns the next patch, passing over those that the latest version or main retracts: they were used once.
+func (r *retraction) freeVersion(latest workspace.Tag, base checkout) (policy.Version, error) {
+	burnt := append(base.module.Retracted(), r.span)
+	if main := r.ws.Main().Commit; main != "" {
+		if c, err := r.at(main); err == nil && c.module != nil {
+			burnt = append(burnt, c.module.Retracted()...)
+		}
+	}
+	for next := latest.Version.Raise(policy.Patch); next.Line() == latest.Version.Line(); {
+		at := slices.IndexFunc(burnt, func(span policy.Span) bool { return span.Contains(next) })
+		if at < 0 {
+			return next, nil
+		}
+		if next = burnt[at].High; next.Stable() {
+			next = next.Raise(policy.Patch)
+		}
+		next = next.Final()
+	}
+	return policy.Version{}, plan.Refused(plan.Refuse("burnt-version", fmt.Sprintf("every later patch of %s would lie in a retracted range", latest.Name),
+		"retract a narrower range, or add the directive with go mod edit -retract, and release a higher version"))
+}
+
+// checkLocalTag returns the object of a tag that a killed run left in the clone, and refuses one that the user made.
+func (r *retraction) checkLocalTag(ctx context.Context) (leftover string, err error) {
+	ref := "refs/tags/" + r.Tag
+	local, err := git.Of(r.ws).Refs(ctx, ref)
+	tag, exists := local[ref]
+	if exists && !tagging.Retraction(r.ws, workspace.Tag{Commit: tag.Commit, Object: tag.ID}) {
+		r.Report(plan.Refuse("unpushed-tag", fmt.Sprintf("the tag %s already exists in this clone, but not on %s", r.Tag, r.remote.Name),
+			fmt.Sprintf("git tag -d %s, or if it is a release, git push %s %[1]s", r.Tag, r.remote.Name)))
+	}
+	return tag.ID, err
+}
+
+func (r *retraction) title() string { return "chore: retract " + r.prefix + r.Retracted }
+
+// pushPatch pushes the tag alone. The branches follow in steps of their own, so that a protected one cannot hold it up.
+func (r *retraction) pushPatch(ctx context.Context, tree *git.Tree, leftover string) (err error) {
+	repo := git.Of(r.ws)
+	if leftover != "" {
+		if _, err := repo.Run(ctx, "update-ref", "-d", "refs/tags/"+r.Tag, leftover); err != nil {
+			return err
+		}
+	}
+	body := fmt.Sprintf("\n\nReason: %s\n\n%s%s\n", r.Reason, tagging.RetractsTrailer, r.Retracted)
+	if r.patch.Commit, err = repo.CommitDraft(ctx, git.Draft{Parent: r.parent, Tree: tree.ID(), Message: r.title() + body}); err != nil {
+		return err
+	}
+	return tagging.Push(ctx, r.ws, tagging.Tag{Name: r.Tag, Commit: r.patch.Commit, Message: r.Tag + body})
+}
