@@ -26,7 +26,14 @@ func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, erro
 		if err != nil {
 			return nil, err
 		}
-		if round, err = g.buildOn(ctx, commits); err != nil {
+		changes, err := l.job.repo.FileChanges(ctx, commits)
+		if err != nil {
+			return nil, err
+		}
+		if own, ok := changes[fix.ID]; ok {
+			changes[fix.ID] = inConflict(own, l.Picks[l.blocked].Conflicts)
+		}
+		if round, err = g.buildOn(ctx, changes); err != nil {
 			return nil, err
 		}
 		proofs, err := l.job.index.Find(ctx, tip, round...)
@@ -41,6 +48,15 @@ func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, erro
 	return l.job.index.Sorted(needed), nil
 }
 
+// inConflict narrows a fix to its files that conflict, unless one of those has another name on the line.
+func inConflict(changes []git.FileChange, conflicts []string) []git.FileChange {
+	kept := slices.DeleteFunc(slices.Clone(changes), func(c git.FileChange) bool { return !slices.Contains(conflicts, c.Path) })
+	if len(kept) < len(conflicts) {
+		return changes
+	}
+	return kept
+}
+
 // A lineage is the history of some files, from tip down to what floor has.
 type lineage struct {
 	repo       *git.Repo
@@ -50,14 +66,10 @@ type lineage struct {
 }
 
 // buildOn returns the commits, not seen before, that last changed the lines which these change, or the ones next to them.
-func (g *lineage) buildOn(ctx context.Context, commits []git.Commit) ([]string, error) {
-	changes, err := g.repo.FileChanges(ctx, commits)
-	if err != nil {
-		return nil, err
-	}
+func (g *lineage) buildOn(ctx context.Context, changes map[string][]git.FileChange) ([]string, error) {
 	var unread []string
-	for _, c := range commits {
-		for _, change := range changes[c.ID] {
+	for _, files := range changes {
+		for _, change := range files {
 			if change.Old != "" && g.revisions[change.Path] == nil {
 				unread = append(unread, change.Path)
 			}
@@ -71,9 +83,10 @@ func (g *lineage) buildOn(ctx context.Context, commits []git.Commit) ([]string, 
 		maps.Copy(g.revisions, revisions)
 	}
 	var earlier []string
-	for _, revisions := range g.revisions {
-		for at, r := range revisions {
-			if _, asked := changes[r.Commit]; asked {
+	for id, files := range changes {
+		for _, change := range files {
+			revisions := g.revisions[change.Path]
+			if at := slices.IndexFunc(revisions, func(r git.Revision) bool { return r.Commit == id }); at >= 0 {
 				earlier = append(earlier, beneath(revisions[at:])...)
 			}
 		}

@@ -105,26 +105,14 @@ func (l *line) newerBackport(ctx context.Context, fix git.Commit) (*Suggestion, 
 	return nil, nil
 }
 
-// prerequisites finds earlier commits after which the fix applies, none of which can be left out.
+// prerequisites tries the fix after the commits that it builds on.
 func (l *line) prerequisites(ctx context.Context, fix git.Commit, needed []string) (*Suggestion, error) {
 	commits, err := l.job.commits(needed)
 	if err != nil || len(commits) == 0 {
 		return nil, err
 	}
-	works := func(commits []git.Commit) (bool, error) {
-		_, clean, err := l.job.replay(ctx, append(slices.Clone(commits), fix), l.tree)
-		return clean, err
-	}
-	if ok, err := works(commits); !ok || err != nil {
+	if _, clean, err := l.job.replay(ctx, append(slices.Clone(commits), fix), l.tree); !clean || err != nil {
 		return nil, err
-	}
-	for i := len(commits) - 1; i >= 0; i-- {
-		fewer := slices.Delete(slices.Clone(commits), i, i+1)
-		if ok, err := works(fewer); err != nil {
-			return nil, err
-		} else if ok {
-			commits = fewer
-		}
 	}
 	return l.suggestion("", commits), nil
 }
