@@ -53,10 +53,8 @@ func (l *line) planChecks(ctx context.Context) (func(context.Context) []plan.Pro
 
 func (c *check) survey(ctx context.Context) (err error) {
 	repo := c.job.repo
-	if c.view, err = c.job.ws.OnLine(*c.Destination.Line); err != nil {
-		if c.view, err = c.job.ws.At(ctx, c.Start, c.Destination.Line); err != nil {
-			return err
-		}
+	if c.view, err = c.job.ws.At(ctx, c.Start, c.Destination.Line); err != nil {
+		return err
 	}
 	old, oldErr := repo.Tree(c.Start)
 	picked, pickedErr := repo.Tree(c.tree)

@@ -198,8 +198,8 @@ func (j *job) pullOnForge(ctx context.Context, number int) ([]git.Commit, error)
 	if err != nil || last == pull.GetHead().GetSHA() || len(landed) == 1 {
 		return landed, err
 	}
-	if head, err := j.repo.Commit(pull.GetHead().GetSHA()); err == nil && head.Message == landed[0].Message && len(landed[0].Parents) == 1 {
-		return nil, fmt.Errorf("pr/%d was rebased, and it is not clear which commits up to %s are its own\n  fix: name them instead", number, landed[0])
+	if head, err := j.repo.Commit(pull.GetHead().GetSHA()); len(landed[0].Parents) == 1 && (err != nil || head.Message == landed[0].Message) {
+		return nil, fmt.Errorf("pr/%d may have been rebased, and it is not clear which commits up to %s are its own\n  fix: name them instead", number, landed[0])
 	}
 	return landed[:1], nil
 }

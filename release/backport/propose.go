@@ -67,7 +67,7 @@ func (l *line) pullRequestText() (title, body string) {
 		}
 		entry := "- " + p.Commit + " " + markdown.Text(p.Title)
 		if p.Settled != "" {
-			entry += " (conflict " + markdown.Text(p.Settled) + ")"
+			entry += " (**had a conflict**: review its resolution)"
 		}
 		titles, entries, trailers = append(titles, p.Title), append(entries, entry), append(trailers, trailer(p.Commit))
 	}

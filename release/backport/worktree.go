@@ -172,10 +172,15 @@ func (l *line) removeWorktree(ctx context.Context, fix git.Commit) error {
 	if now != nil && now.state != untouched && (planned == nil || now.state != planned.state || !slices.Equal(idsOf(now.commits), idsOf(planned.commits))) {
 		return fmt.Errorf("the worktree %s changed meanwhile, and was kept\n  fix: run the same command again", now.Dir)
 	}
-	if dir := l.worktreeDir(fix); now != nil {
-		now.Remove(ctx)
-		_ = os.Remove(filepath.Dir(dir))
+	if now != nil {
+		// If this run dies while removing files, the next must not take that for a person's edits.
+		if _, err := now.Run(ctx, "update-ref", "-d", baseRef); err != nil {
+			return err
+		}
 	}
+	dir := l.worktreeDir(fix)
+	l.job.repo.WorktreeAt(dir).Remove(ctx)
+	_ = os.Remove(filepath.Dir(dir))
 	return nil
 }
 

@@ -62,18 +62,18 @@ func (p *Printer) BackportEnd(r *backport.Result, unattended bool) {
 		}
 	}
 	for _, line := range r.Results {
-		if !line.Open {
-			continue
-		}
-		p.Blank()
 		for _, pick := range line.Picks {
-			if pick.Outcome == backport.Conflict && pick.Settled == "" {
+			if pick.Outcome != backport.Conflict || pick.Settled != "" {
+				continue
+			}
+			if r := line.Recovery; unattended || r.Worktree != "" || r.Note != "" || len(pick.Suggestions) > 0 {
+				p.Blank()
 				p.Printf("%s", Bold(fmt.Sprintf("%.9s conflicts on %s", pick.Commit, line.Branch)))
-				p.Indented(2, Notable(line.Recovery.Note))
+				p.Indented(2, Notable(r.Note))
 				p.suggestions(pick.Suggestions)
+				p.recovery(r, unattended)
 			}
 		}
-		p.recovery(line.Recovery, unattended)
 	}
 }
 
@@ -92,16 +92,14 @@ func (p *Printer) suggestions(suggestions []backport.Suggestion) {
 }
 
 func (p *Printer) recovery(r *backport.Recovery, unattended bool) {
-	if r.Worktree == "" {
-		p.Printf("  Applying the plan prepares a worktree to resolve it in.")
-	} else {
+	if r.Worktree != "" {
 		p.Printf("  Finish it in %s, and run the same command again:", r.Worktree)
 		p.Indented(4, Plain(strings.Join(r.Finish, "\n")))
 		p.Printf("  To abandon it:")
 		p.Printf("    %s", r.Abandon)
 	}
 	if unattended {
-		p.Printf("  Or, in a fresh clone:")
+		p.Printf("  To do it in a fresh clone:")
 		p.Indented(4, Plain(strings.Join(r.FreshClone, "\n")))
 	}
 }
