@@ -62,7 +62,9 @@ func built(source []byte) bool {
 		expr, err := constraint.Parse(text)
 		platforms := [][]string{{"linux", "unix", "amd64"}, {"linux", "unix", "arm64", "cgo"}, {"darwin", "unix", "arm64"}, {"windows", "amd64"}}
 		return err != nil || slices.ContainsFunc(platforms, func(tags []string) bool {
-			return expr.Eval(func(tag string) bool { return tag == "gc" || strings.HasPrefix(tag, "go1.") || slices.Contains(tags, tag) })
+			return expr.Eval(func(tag string) bool {
+				return tag == "gc" || strings.HasPrefix(tag, "go1.") || slices.Contains(tags, tag)
+			})
 		})
 	}
 	return true

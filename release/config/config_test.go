@@ -122,7 +122,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"tags: signed\n---\nremote: a":           `:3: a second YAML document`,
 		"crds:\n\tdir: a":                        `:2: found character that cannot start any token`,
 		"a: &a [*a]":                             `deeper than the limit`,
-		"tag: a\nremot: b":                       "\n.dovetail.yaml:2: unknown key",
+		"tag: a\nremotes: b":                     "\n.dovetail.yaml:2: unknown key",
 	} {
 		if _, err := config.Parse(".dovetail.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -3,6 +3,7 @@ package develop
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,7 +27,7 @@ func Test(ctx context.Context) error {
 	return stream(ctx, nil, "go", "test", "-count=1", "-timeout=20m", "./...")
 }
 
-// Lint runs golangci-lint, and type-checks for the other systems.
+// Lint checks go.mod, runs golangci-lint, and builds for the other systems.
 func Lint(ctx context.Context) error {
 	if _, err := useTools(); err != nil {
 		return err
@@ -34,7 +35,7 @@ func Lint(ctx context.Context) error {
 	if _, err := exec.LookPath("golangci-lint"); err != nil {
 		return fmt.Errorf("%w: run .ci/install", err)
 	}
-	if err := stream(ctx, nil, "golangci-lint", "run"); err != nil {
+	if err := errors.Join(stream(ctx, nil, "go", "mod", "tidy", "-diff"), stream(ctx, nil, "golangci-lint", "run")); err != nil {
 		return err
 	}
 	for _, system := range []string{"darwin", "windows"} {

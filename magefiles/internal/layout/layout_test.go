@@ -17,7 +17,9 @@ import (
 
 const module = "github.com/dovetail-release/dovetail/"
 
-var root = os.DirFS("../../..")
+const rootDir = "../../.."
+
+var root = os.DirFS(rootDir)
 
 // objection says why a package of the product must not have an import, or returns "".
 func objection(dir, imported string) string {
