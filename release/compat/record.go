@@ -203,7 +203,7 @@ func (s *state) page() ([]File, error) {
 		return nil, nil
 	}
 	present, err := fs.ReadFile(s.files, settings.Doc)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(present) == 0 {
 		if window.Borrowed(s.ws, s.files) {
 			return nil, nil
 		}

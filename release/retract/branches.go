@@ -59,24 +59,22 @@ func (r *retraction) branches() []workspace.Branch {
 }
 
 func (r *retraction) planBranch(ctx context.Context, branch workspace.Branch, c checkout, merge bool) error {
-	repo := git.Of(r.ws)
 	if merge && r.Released {
-		merged, err := repo.Contains(ctx, branch.Commit, r.patch.Commit)
+		merged, err := git.Of(r.ws).Contains(ctx, branch.Commit, r.patch.Commit)
 		if merge = !merged; err != nil {
 			return err
 		}
 	}
 	missing := slices.DeleteFunc(directives(r.module), func(d directive) bool { return covers(c.module, d.span) })
 	c, err := r.with(ctx, c, missing)
-	draft := git.Draft{Parent: branch.Commit, Tree: c.tree.ID(), Message: r.title() + "\n\nReason: " + r.Reason + "\n"}
-	title, commit := "commit the directive to "+branch.Name, func(ctx context.Context) (string, error) { return repo.CommitDraft(ctx, draft) }
+	title := "commit the directive to " + branch.Name
 	switch {
 	case err != nil:
 		return err
 	case branch.Commit == r.parent:
-		title, commit = fmt.Sprintf("move %s up to %s", branch.Name, r.Tag), func(context.Context) (string, error) { return r.patch.Commit, nil }
+		title = fmt.Sprintf("move %s up to %s", branch.Name, r.Tag)
 	case merge:
-		title, commit = fmt.Sprintf("merge %s into %s", r.Tag, branch.Name), func(ctx context.Context) (string, error) { return r.merge(ctx, branch, c.tree) }
+		title = fmt.Sprintf("merge %s into %s", r.Tag, branch.Name)
 	case len(missing) == 0:
 		r.Add(plan.Done(title))
 		return nil
@@ -86,7 +84,7 @@ func (r *retraction) planBranch(ctx context.Context, branch workspace.Branch, c 
 		byHand = "add to go.mod: " + strings.Join(describe(missing), "; ")
 	}
 	r.Add(plan.Do(title+", and push it", func(ctx context.Context) error {
-		id, err := commit(ctx)
+		id, err := r.commit(ctx, branch, c.tree, merge)
 		if err != nil {
 			return err
 		}
@@ -95,9 +93,15 @@ func (r *retraction) planBranch(ctx context.Context, branch workspace.Branch, c 
 	return nil
 }
 
-// merge records the patch as part of the branch. The tree is made by the same edit as the patch, so nothing can conflict.
-func (r *retraction) merge(ctx context.Context, branch workspace.Branch, tree *git.Tree) (string, error) {
+// commit returns the branch's new tip. The tree is made by the same edit as the patch, so a merge cannot conflict.
+func (r *retraction) commit(ctx context.Context, branch workspace.Branch, tree *git.Tree, merge bool) (string, error) {
 	repo := git.Of(r.ws)
+	switch {
+	case branch.Commit == r.parent:
+		return r.patch.Commit, nil
+	case !merge:
+		return repo.CommitDraft(ctx, git.Draft{Parent: branch.Commit, Tree: tree.ID(), Message: r.title() + "\n\nReason: " + r.Reason + "\n"})
+	}
 	args := []string{"commit-tree", "-p", branch.Commit, "-p", r.patch.Commit, tree.ID()}
 	if sign, err := repo.Setting(ctx, "--bool", "commit.gpgSign"); err != nil {
 		return "", err

@@ -85,7 +85,7 @@ func (m *Matrix) Remove(drop func(Row) bool) ([]Row, error) {
 func (m *Matrix) become(data []byte, want []Row, task string) error {
 	edited, err := Parse(m.file, data)
 	if err != nil || !slices.Equal(edited.rows, want) || edited.Name != m.Name {
-		return fmt.Errorf("%s cannot be edited safely in its present form\n  fix: %s by hand, or save it as UTF-8 with a plain list of rows", m.file, task)
+		return fmt.Errorf("%s cannot be edited safely in its present form\n  fix: %s by hand, or save it as UTF-8 with LF or CRLF line ends and a plain list of rows", m.file, task)
 	}
 	*m = *edited
 	return nil

@@ -18,12 +18,12 @@ func version(text string) policy.Version {
 
 // block writes rows, each "appVersion min max", as a plain list.
 func block(rows ...string) string {
-	text := "name: widgets\ncompatibility:\n"
+	lines := []string{"name: widgets", "compatibility:"}
 	for _, row := range rows {
 		f := strings.Fields(row)
-		text += "  - appVersion: " + f[0] + "\n    minK8sVersion: " + f[1] + "\n    maxK8sVersion: " + f[2] + "\n"
+		lines = append(lines, "  - appVersion: "+f[0], "    minK8sVersion: "+f[1], "    maxK8sVersion: "+f[2])
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func parse(t *testing.T, text string) *Matrix {

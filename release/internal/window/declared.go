@@ -52,13 +52,13 @@ func Committed(files fs.FS, label string, line *policy.Line) (config.Kubernetes,
 	return c.Kubernetes, nil
 }
 
-// Matrix reads the matrix among files. It returns nil where the name is empty or the file is absent.
+// Matrix reads the matrix among files. It returns nil where the name is empty or the file is absent or empty.
 func Matrix(files fs.FS, name string) (*matrix.Matrix, error) {
 	if name == "" {
 		return nil, nil
 	}
 	data, err := fs.ReadFile(files, name)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
