@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,8 @@ func Snapshot(ctx context.Context,
 	yes *bool, // apply the plan without asking
 	json *bool, // write the result as JSON
 ) error {
+	// Most snapshots need a few megabytes in all, and would spend a tenth of their time collecting them.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	return call{writer: "snapshot", yes: yes, json: json}.run(ctx, func(ctx context.Context, c *console) (err error) {
 		o := publish.SnapshotOptions{Ref: value(ref), Out: value(out), Dir: value(dir)}
 		if o.PullRequest, err = parsed("comment", comment, parsePullRequest); err != nil {

@@ -88,7 +88,7 @@ func (s *shipment) loadFolder(ctx context.Context, dir string) error {
 		s.distrust(dir, name, err)
 		artifacts, loaded = append(artifacts, artifact), append(loaded, c)
 	}
-	if s.Refusal() != nil {
+	if s.refused() {
 		return ctx.Err()
 	}
 	if err := s.load(s.Version, loaded); err != nil {

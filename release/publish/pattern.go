@@ -36,6 +36,8 @@ func parsePattern(text string) (pattern, error) {
 		return flaw("would give %s for some commits, and a number must not start with 0\n  fix: put a letter before the hash, as in g{short}", p.fill(digits, evening))
 	case !valid(p.fill(letters, morning)):
 		return flaw("would give %s in the morning, and a number must not start with 0\n  fix: write {date}{time}, or put a letter before {time}", p.fill(letters, morning))
+	case !valid(p.fill(digits, morning)):
+		return flaw("would give %s at times, and a number must not start with 0\n  fix: put a letter before the hash, as in g{short}", p.fill(digits, morning))
 	}
 	return p, nil
 }

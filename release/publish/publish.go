@@ -45,6 +45,8 @@ type Result struct {
 	plan.Plan
 }
 
+func (r *Result) refused() bool { return r.Refusal() != nil }
+
 // Tag plans to publish a version tag of the remote, under the config of the
 // tagged commit. The zero version stands for the tag at the head.
 func Tag(ctx context.Context, ws *workspace.Workspace, version policy.Version) (*Result, error) {
@@ -69,7 +71,7 @@ func Tag(ctx context.Context, ws *workspace.Workspace, version policy.Version) (
 		return nil, err
 	}
 	checked := &Result{Version: tag.Name, Commit: tag.Commit}
-	if checked.Problems, err = chartProblems(ctx, tagged, tag); err != nil || checked.Refusal() != nil {
+	if checked.Problems, err = chartProblems(ctx, tagged, tag); err != nil || checked.refused() {
 		return checked, err
 	}
 	r, err := Version(ctx, tagged, tag.Version)

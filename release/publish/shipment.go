@@ -132,7 +132,7 @@ func (s *shipment) survey(ctx context.Context) error {
 
 // checkAccess tries the login on all that is left to push. A public registry answers a lookup without one.
 func (s *shipment) checkAccess(ctx context.Context) error {
-	if s.Refusal() != nil {
+	if s.refused() {
 		return nil
 	}
 	return first(each(s.parcels(), func(_ int, p *parcel) error {

@@ -37,7 +37,7 @@ func (s *shipment) planSignatures(ctx context.Context) error {
 		needed = true
 		s.Add(plan.Do(title, func(ctx context.Context) error { return s.sign(ctx, p) }))
 	}
-	if !needed || s.Refusal() != nil {
+	if !needed || s.refused() {
 		return nil
 	}
 	return s.checkSigner(ctx, settings)

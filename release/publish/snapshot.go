@@ -56,7 +56,7 @@ func Snapshot(ctx context.Context, ws *workspace.Workspace, o SnapshotOptions) (
 	switch {
 	case err != nil:
 		return nil, err
-	case r.Refusal() != nil:
+	case r.refused():
 		return r, nil
 	case len(s.parcels()) == 0:
 		return nil, fmt.Errorf("%s has no chart and no image to take a snapshot of\n  fix: commit a chart, or list it under charts: in %s", git.Short(s.Commit), config.FileName)
@@ -67,7 +67,7 @@ func Snapshot(ctx context.Context, ws *workspace.Workspace, o SnapshotOptions) (
 		return nil, err
 	}
 	r.Install = s.install(ctx, ws.Config.Snapshot.Install)
-	if o.PullRequest == 0 || r.Refusal() != nil {
+	if o.PullRequest == 0 || r.refused() {
 		return r, nil
 	}
 	return r, r.planComment(ctx, ws, o.PullRequest, r.Commit, r.Version)

@@ -1,0 +1,95 @@
+package publish_test
+
+import (
+	"errors"
+	"io"
+	"log"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	inprocess "github.com/google/go-containerregistry/pkg/registry"
+
+	"github.com/dovetail-release/dovetail/charts/registry"
+	"github.com/dovetail-release/dovetail/release/internal/testrepo"
+	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/publish"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startRegistry(t *testing.T) string {
+	t.Helper()
+	server := httptest.NewServer(inprocess.New(inprocess.Logger(log.New(io.Discard, "", 0))))
+	t.Cleanup(server.Close)
+	return "oci://" + server.Listener.Addr().String()
+}
+
+// planned tags a repository of its own, whose commit differs from any other by its date, and plans to publish it.
+func planned(t *testing.T, config, values, date string) *publish.Result {
+	t.Helper()
+	world := testrepo.NewWorld(t)
+	world.Env = world.Env.With("GIT_COMMITTER_DATE=" + date + "T00:00:00Z")
+	r := world.Repo("app")
+	r.Commit("chore: start", testrepo.Files{
+		".dovetail.yaml":    config,
+		"chart/Chart.yaml":  "apiVersion: v2\nname: widget\nversion: 0.7.0\nappVersion: 1.0.0\n",
+		"chart/values.yaml": values,
+	})
+	r.Push("v1.0.0")
+	ws := r.Open()
+	result, err := publish.Tag(t.Context(), ws, ws.Tags("").Highest().Version)
+	check(t, err)
+	return result
+}
+
+func TestOfTwoWhoPublishAtOnceTheFirstWins(t *testing.T) {
+	t.Parallel()
+	config := "registry: " + startRegistry(t)
+	winner, same, other := planned(t, config, "a: 1", "2026-01-01"), planned(t, config, "a: 1", "2026-01-02"), planned(t, config, "a: 2", "2026-01-03")
+	if same.Charts[0].Digest == winner.Charts[0].Digest {
+		t.Fatal("the plans do not differ")
+	}
+	check(t, winner.Apply(t.Context(), nil))
+	refusal, _ := errors.AsType[*plan.Refusal](other.Apply(t.Context(), nil))
+	if refusal == nil || !strings.HasSuffix(refusal.Problems[0].Detail, "with other files:\nvalues.yaml") {
+		t.Errorf("other files: %v", refusal)
+	}
+	check(t, same.Apply(t.Context(), nil))
+	if same.Charts[0] != winner.Charts[0] {
+		t.Errorf("the same files: got %v, want %v", same.Charts[0], winner.Charts[0])
+	}
+}
+
+func TestOfTwoImagesBuiltAtOnceTheFirstIsPinned(t *testing.T) {
+	t.Parallel()
+	base := startRegistry(t)
+	build := func(content string) *publish.Result {
+		dir := t.TempDir()
+		image, err := registry.NewChart([]byte("{}"), []byte(content), time.Time{})
+		check(t, errors.Join(err, registry.WriteLayout(t.Context(), dir, map[string]*registry.Artifact{"latest": image})))
+		return planned(t, "registry: "+base+"\ncharts: [{dir: chart, image: image}]\nimage: {name: controller, build: cp -R "+dir+"/. $DOVETAIL_OUT}",
+			"image: example.test/controller:1.0.0", "2026-01-01")
+	}
+	winner, loser := build("first"), build("second")
+	if winner.Charts[0].Digest != "" {
+		t.Error("the plan gives a digest before the image is built")
+	}
+	check(t, errors.Join(winner.Apply(t.Context(), nil), loser.Apply(t.Context(), nil)))
+	if *loser.Image != *winner.Image || loser.Charts[0] != winner.Charts[0] || winner.Charts[0].Digest == "" {
+		t.Errorf("got %v and %v, want %v and %v", loser.Image, loser.Charts, winner.Image, winner.Charts)
+	}
+}
+
+func TestWithoutARegistryNothingIsPlanned(t *testing.T) {
+	t.Parallel()
+	if r := planned(t, "charts: [{dir: chart}]\nsign: {key: absent.key}", "a: 1", "2026-01-01"); len(r.Steps) > 0 || len(r.Charts) > 0 || r.Refusal() != nil {
+		t.Errorf("got %+v", r)
+	}
+}
