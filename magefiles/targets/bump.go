@@ -2,6 +2,7 @@ package targets
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/dovetail-release/dovetail/release/bump"
 )
@@ -17,6 +18,8 @@ func Bump(ctx context.Context,
 	yes *bool, // apply the plan without asking
 	json *bool, // write the result as JSON
 ) error {
+	// Comparing the Go API builds much that it keeps, so early collections free little.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	return call{writer: "bump", yes: yes, json: json}.run(ctx, func(ctx context.Context, c *console) error {
 		onLine, err := lineFlag(line)
 		if err != nil {

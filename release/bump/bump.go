@@ -103,19 +103,22 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 		return nil, err
 	}
 	d.Module, d.From, d.To = d.to.Path, d.from.Version, d.to.Version
-	stages := []func(context.Context) error{d.checkMove, d.gather, d.prepare, d.addSteps}
-	if d.arrived() {
-		stages = stages[len(stages)-1:]
+	stages := []func(context.Context) error{d.addSteps}
+	if !d.arrived() {
+		if err := d.checkMove(ctx); err != nil {
+			return nil, err
+		}
+		stages = []func(context.Context) error{d.gather, d.prepare, d.addSteps}
 	}
 	for _, stage := range stages {
+		if d.Refusal() != nil {
+			break
+		}
 		err := stage(ctx)
 		if refusal, ok := errors.AsType[*plan.Refusal](err); ok {
 			d.Report(refusal.Problems...)
 		} else if err != nil {
 			return nil, err
-		}
-		if d.Refusal() != nil {
-			break
 		}
 	}
 	return d.Result, nil

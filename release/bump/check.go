@@ -59,14 +59,7 @@ func (d *draft) checkHistory(ctx context.Context, from string) {
 	} else if len(lost) > 0 && module.IsPseudoVersion(from) {
 		fix += d.suggestHolder(ctx, from)
 	}
-	list := ""
-	for i, commit := range lost {
-		if i == mostListed {
-			list += fmt.Sprintf("\nand %d more", len(lost)-i)
-			break
-		}
-		list += "\n" + commit.String()
-	}
+	list := listOf(lost)
 	lower := semver.Compare(d.To, from) < 0
 	switch {
 	case lower && len(lost) > 0:
@@ -82,7 +75,17 @@ func (d *draft) checkHistory(ctx context.Context, from string) {
 	}
 }
 
-const mostListed = 50
+func listOf(lost []git.Commit) string {
+	const most = 50
+	var list strings.Builder
+	for _, commit := range lost[:min(len(lost), most)] {
+		list.WriteString("\n" + commit.String())
+	}
+	if len(lost) > most {
+		fmt.Fprintf(&list, "\nand %d more", len(lost)-most)
+	}
+	return list.String()
+}
 
 // lostCommits returns the changes of a version that the new one has neither as they are nor as copies, newest first.
 func (d *draft) lostCommits(ctx context.Context, from string) ([]git.Commit, error) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -73,11 +74,16 @@ func mayBreakCode(f policy.Finding) bool {
 // lastName returns the package, name or member that a finding of the Go API is about.
 func lastName(f policy.Finding) string { return f.Subject[strings.LastIndexAny(f.Subject, "./")+1:] }
 
-// namesAChange reports whether any Go file of the provider spells the name of something that changed.
+// namesAChange reports whether a Go file of the provider imports a package that changed, and spells a name that changed in it.
 func (d *draft) namesAChange() bool {
-	changed := map[string]bool{}
+	names := map[string][][]byte{}
 	for _, f := range d.Findings {
-		changed[lastName(f)] = changed[lastName(f)] || mayBreakCode(f)
+		if mayBreakCode(f) {
+			slash := strings.LastIndex(f.Subject, "/") + 1
+			pkg, _, _ := strings.Cut(f.Subject[slash:], ".")
+			imported := strconv.Quote(path.Join(d.from.Path, f.Subject[:slash], pkg))
+			names[imported] = append(names[imported], []byte(lastName(f)))
+		}
 	}
 	// The walk ends with an error at the first such file, and at one that cannot be read.
 	return fs.WalkDir(d.base, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -90,13 +96,22 @@ func (d *draft) namesAChange() bool {
 			return nil
 		}
 		source, err := d.base.ReadFile(name)
-		for word := range bytes.FieldsFuncSeq(source, endsName) {
-			if changed[string(word)] {
+		for imported, changed := range names {
+			if bytes.Contains(source, []byte(imported)) && spells(source, changed) {
 				return fs.ErrExist
 			}
 		}
 		return err
 	}) != nil
+}
+
+func spells(source []byte, names [][]byte) bool {
+	for word := range bytes.FieldsFuncSeq(source, endsName) {
+		if slices.ContainsFunc(names, func(name []byte) bool { return bytes.Equal(name, word) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func endsName(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dovetail-release/dovetail/release/bump"
 	"github.com/dovetail-release/dovetail/release/internal/testrepo"
-	"github.com/dovetail-release/dovetail/release/plan"
 )
 
 type files = testrepo.Files
@@ -90,27 +89,26 @@ func (f *fixture) bump(o bump.Options, want string, env ...string) *bump.Result 
 	return result
 }
 
-// refused returns the problem of a plan that must be refused under a rule.
-func (f *fixture) refused(o bump.Options, rule string, parts ...string) plan.Problem {
+// refused checks that a plan is refused under a rule.
+func (f *fixture) refused(o bump.Options, rule string, parts ...string) {
 	f.Helper()
 	result := f.plan(o)
 	if result.Refusal() == nil || result.Pending() {
 		f.Fatalf("the bump to %s is not refused: %v", result.To, result.Problems)
 	}
 	f.clean()
-	return f.problem(result, rule, parts...)
+	f.problem(result, rule, parts...)
 }
 
-func (f *fixture) problem(result *bump.Result, rule string, parts ...string) plan.Problem {
+func (f *fixture) problem(result *bump.Result, rule string, parts ...string) {
 	f.Helper()
 	for _, problem := range result.Problems {
 		if problem.Rule == rule {
 			f.has(problem.String(), parts...)
-			return problem
+			return
 		}
 	}
 	f.Fatalf("no problem %s in %v", rule, result.Problems)
-	return plan.Problem{}
 }
 
 func (f *fixture) clean() {

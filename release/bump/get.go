@@ -133,12 +133,12 @@ func (b *bench) readBack(ctx context.Context, m *gomod.Module) error {
 	if err != nil {
 		return err
 	}
-	detail := fmt.Sprintf("%s would get %s instead of %s", name, selected, b.To)
+	detail := []string{fmt.Sprintf("%s would get %s instead of %s", name, selected, b.To)}
 	for line := range strings.Lines(graph) {
 		holder, required, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if held, ok := strings.CutPrefix(required, b.to.Path+"@"); ok && holder != m.Path && semver.Compare(held, b.To) > 0 {
-			detail += fmt.Sprintf("\n%s requires %s", holder, held)
+			detail = append(detail, holder+" requires "+held)
 		}
 	}
-	return plan.Refused(plan.Refuse("version-not-selected", detail, fmt.Sprintf("take %s or later, or first lower the modules that require it", selected)))
+	return plan.Refused(plan.Refuse("version-not-selected", strings.Join(detail, "\n"), fmt.Sprintf("take %s or later, or first lower the modules that require it", selected)))
 }

@@ -10,15 +10,14 @@ import (
 	"github.com/dovetail-release/dovetail/release/internal/testrepo"
 )
 
-func goMod(name, goLine string, lines ...string) string {
-	return strings.Replace(testrepo.GoMod(name, lines...), "go 1.24", "go "+goLine, 1)
+func upOnGo(goLine string, lines ...string) string {
+	return strings.Replace(testrepo.GoMod("up", lines...), "go 1.24", "go "+goLine, 1)
 }
 
-func (f *fixture) library(name, version string, more files) *testrepo.Repo {
+func (f *fixture) library(name, version string, more files) {
 	lib := f.world.Repo(name)
 	lib.Commit("start", with(files{"go.mod": testrepo.GoMod(name), "lib.go": "package lib\n"}, more))
 	lib.Push(version)
-	return lib
 }
 
 func importing(pkg, imported string) string {
@@ -31,9 +30,9 @@ func TestTheGoLineRisesOnlyAsFarAsForcedAndTheToolchainStays(t *testing.T) {
 		"go.mod":       requiring("aws", "v1.0.0", "toolchain go1.24.9"),
 		"plain/go.mod": requiring("plain", "v1.0.0"), "plain/p.go": caller,
 	}, "-C plain mod tidy")
-	f.release("v1.1.0", files{"go.mod": goMod("up", "1.24.3", "toolchain go1.25.1")})
-	f.release("v1.2.0", files{"go.mod": goMod("up", "1.25.0")})
-	f.release("v1.3.0", files{"go.mod": goMod("up", "1.99.0")})
+	f.release("v1.1.0", files{"go.mod": upOnGo("1.24.3", "toolchain go1.25.1")})
+	f.release("v1.2.0", files{"go.mod": upOnGo("1.25.0")})
+	f.release("v1.3.0", files{"go.mod": upOnGo("1.99.0")})
 
 	result := f.bump(bump.Options{To: "v1.1.0"}, "v1.1.0")
 	f.has(f.read("go.mod"), "\ngo 1.24.3\n", "toolchain go1.24.9")
@@ -84,7 +83,7 @@ func TestAVendoredWorkspaceIsVendoredAsAWorkspace(t *testing.T) {
 	f.aws.Write(files{"cli/sibling.go": importing("aws", "example.test/aws.git/only/here"), "only/here/h.go": "package here\n"})
 	f.world.Run(f.aws.Dir, "go", "work", "vendor")
 	f.aws.Commit("chore: vendor", nil)
-	f.release("v1.1.0", files{"go.mod": goMod("up", "1.24.3")})
+	f.release("v1.1.0", files{"go.mod": upOnGo("1.24.3")})
 
 	f.bump(bump.Options{}, "v1.1.0")
 	f.has(f.read("go.work"), "go 1.24.3", "!toolchain")

@@ -113,7 +113,7 @@ func (d *draft) unavailable(ctx context.Context, m module.Version, cause error) 
 	if commit, _ := d.revision(ctx, cmp.Or(m.Version, "?")); missing == nil || commit != "" {
 		return fmt.Errorf("upstream's repository has %s, but the go command cannot get it: %w\n"+
 			"  fix: a module proxy or checksum database that was asked before the push remembers the miss for up to 30 minutes: "+
-			"run this again later, or set GOPRIVATE=%s to fetch from the repository, unchecked", m.Version, cause, gomod.Unversioned(m.Path))
+			"if the tag is new, run this again later; else set GOPRIVATE=%s to fetch from the repository, unchecked", m.Version, cause, gomod.Unversioned(m.Path))
 	}
 	return fmt.Errorf("cannot find %s: %w\n  fix: check the name, that it is pushed, and that GOPROXY, GOPRIVATE and your git credentials reach it", m, cause)
 }

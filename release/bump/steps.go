@@ -39,10 +39,7 @@ func (d *draft) notableMoves() (lines []string) {
 }
 
 func (d *draft) addSteps(ctx context.Context) error {
-	switch {
-	case d.Refusal() != nil:
-		return nil
-	case d.options.PullRequest:
+	if d.options.PullRequest {
 		return d.propose(ctx)
 	}
 	tip := d.ws.Head.Commit
