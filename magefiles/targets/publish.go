@@ -27,7 +27,7 @@ func Publish(ctx context.Context,
 		c.answer = result
 		c.Printf("%s at commit %s", ui.Bold(result.Version), result.Commit)
 		if len(result.Steps) == 0 && result.Refusal() == nil {
-			c.Printf("There is nothing to publish. For charts or an image, set registry in the tagged commit's .dovetail.yaml.")
+			c.Printf("There is nothing to publish: the tag only carries a retraction, or its config names no registry with charts or an image.")
 		}
 		if err := c.apply(ctx, &result.Plan); err != nil || result.Pending() {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/internal/chartset"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -84,7 +85,7 @@ func Tag(ctx context.Context, ws *workspace.Workspace, version policy.Version) (
 // chartProblems applies the chart-version rule, which a tag that was made by hand has not passed.
 func chartProblems(ctx context.Context, ws *workspace.Workspace, tag workspace.Tag) ([]plan.Problem, error) {
 	severity := ws.Config.Rules["chart-version"]
-	if ws.Config.Registry == "" || severity == "off" {
+	if ws.Config.Registry == "" || severity == "off" || tagging.Retraction(ws, tag) {
 		return nil, nil
 	}
 	problems, err := chartset.Check(ctx, ws, tag.Version)
@@ -112,8 +113,12 @@ func choose(ws *workspace.Workspace, tags workspace.Tags, version policy.Version
 
 // Version plans to publish the workspace's head as the given version. The tag
 // need not exist yet, so that a release learns of every problem before it writes.
+// A tag that only carries a retraction has nothing to publish.
 func Version(ctx context.Context, ws *workspace.Workspace, version policy.Version) (*Result, error) {
 	r := &Result{Version: version.String(), Commit: ws.Head.Commit}
+	if tag := ws.Tags("").Find(version); tag.Name != "" && tagging.Retraction(ws, tag) {
+		return r, nil
+	}
 	if ws.Config.Registry != "" {
 		if err := r.planRegistry(ctx, ws, version); err != nil {
 			return nil, err
