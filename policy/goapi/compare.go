@@ -26,9 +26,9 @@ const (
 
 // A Diff is the difference between two APIs of a module.
 type Diff struct {
-	old, new *API
-	stable   func(dir string) bool
-	changes  []*change
+	old, next *API
+	stable    func(dir string) bool
+	changes   []*change
 
 	pairs     map[*types.TypeName]*pair
 	order     []*pair
@@ -45,8 +45,8 @@ type change struct {
 	// dir is set for a change to a package or to one of its names, and owner for one within a type.
 	dir   string
 	owner *pair
-	// old or new is nil for what was added or removed, and both are for a package.
-	old, new types.Object
+	// old or next is nil for what was added or removed, and both are for a package.
+	old, next types.Object
 	// via names what a promoted member comes from, where its changes are folded into one.
 	via string
 	// embedded names the field that it is promoted through, and from that field's type.
@@ -62,18 +62,18 @@ type change struct {
 //
 // If stable is not nil, only the packages for whose folder it is true, and the
 // types that they expose, are promised. A break elsewhere is for review.
-func Compare(old, new *API, stable func(dir string) bool) *Diff {
-	d := &Diff{old: old, new: new, stable: stable, pairs: map[*types.TypeName]*pair{}, survivors: map[string]types.Type{}}
-	for name := range new.exposed(nil).names {
-		if new.owns(name) {
-			d.survivors[new.subject(name)] = name.Type()
+func Compare(old, next *API, stable func(dir string) bool) *Diff {
+	d := &Diff{old: old, next: next, stable: stable, pairs: map[*types.TypeName]*pair{}, survivors: map[string]types.Type{}}
+	for name := range next.exposed(nil).names {
+		if next.owns(name) {
+			d.survivors[next.subject(name)] = name.Type()
 		}
 	}
 	d.pairTypes()
 	for _, dir := range sortedKeys(old.public) {
 		d.comparePackage(dir)
 	}
-	for _, dir := range sortedKeys(new.public) {
+	for _, dir := range sortedKeys(next.public) {
 		if old.public[dir] == nil {
 			d.report(&change{dir: dir}, dir, ruleAdded, "package added")
 		}
@@ -116,7 +116,7 @@ func (d *Diff) report(c *change, subject, rule, detail string) {
 	if rule == ruleAdded || rule == ruleWidened {
 		c.Verdict = policy.Feature
 	}
-	c.Before, c.After = declarations(c.old, c.new)
+	c.Before, c.After = declarations(c.old, c.next)
 	if c.Before == c.After && rule == ruleChanged && d.mismatch[0] != nil {
 		// The declaration reads the same, so an alias in it changed.
 		c.Detail += fmt.Sprintf(": what was %s is now %s", short(d.mismatch[0]), short(d.mismatch[1]))
@@ -125,11 +125,11 @@ func (d *Diff) report(c *change, subject, rule, detail string) {
 	if c.Before == c.After && rule != ruleChanged {
 		c.Before, c.After = "", ""
 	}
-	c.File, c.Line = d.new.position(c.new)
+	c.File, c.Line = d.next.position(c.next)
 	if c.owner != nil {
 		c.owner.changed, c.owner.broken = true, c.owner.broken || c.Verdict == policy.Breaking
 		if c.File == "" {
-			c.File, c.Line = d.new.position(c.owner.declared)
+			c.File, c.Line = d.next.position(c.owner.declared)
 		}
 	}
 	d.changes = append(d.changes, c)
@@ -142,10 +142,10 @@ func (d *Diff) pairTypes() {
 		for _, dir := range sortedKeys(d.old.public) {
 			for _, object := range exported(d.old.public[dir]) {
 				name, isType := object.(*types.TypeName)
-				if !isType || name.IsAlias() != aliases || d.new.public[dir] == nil {
+				if !isType || name.IsAlias() != aliases || d.next.public[dir] == nil {
 					continue
 				}
-				heir, stays := d.new.public[dir].Scope().Lookup(name.Name()).(*types.TypeName)
+				heir, stays := d.next.public[dir].Scope().Lookup(name.Name()).(*types.TypeName)
 				old, named := types.Unalias(name.Type()).(*types.Named)
 				if stays && named && (!aliases || d.old.owns(old.Obj()) && !d.old.nameable(old.Obj())) {
 					d.pairUp(old.Origin(), heir, types.Unalias(heir.Type()), d.old.subject(name))
@@ -156,55 +156,55 @@ func (d *Diff) pairTypes() {
 }
 
 func (d *Diff) comparePackage(dir string) {
-	old, new := d.old.public[dir], d.new.public[dir]
+	old, next := d.old.public[dir], d.next.public[dir]
 	whole := &change{dir: dir, touches: []string{old.Path()}}
-	if new == nil {
+	if next == nil {
 		for _, object := range exported(old) {
 			whole.touches = append(whole.touches, fullName(object))
 		}
 		d.report(whole, dir, ruleRemoved, "package removed")
 		return
 	}
-	if old.Name() != new.Name() {
-		d.report(whole, dir, ruleChanged, "package renamed to "+new.Name())
-		whole.Before, whole.After = "package "+old.Name(), "package "+new.Name()
+	if old.Name() != next.Name() {
+		d.report(whole, dir, ruleChanged, "package renamed to "+next.Name())
+		whole.Before, whole.After = "package "+old.Name(), "package "+next.Name()
 	}
 	for _, object := range exported(old) {
-		heir := new.Scope().Lookup(object.Name())
+		heir := next.Scope().Lookup(object.Name())
 		if rule, detail := d.compareObject(object, heir); rule != "" {
-			d.report(&change{dir: dir, old: object, new: heir, touches: []string{fullName(object)}}, d.old.subject(object), rule, detail)
+			d.report(&change{dir: dir, old: object, next: heir, touches: []string{fullName(object)}}, d.old.subject(object), rule, detail)
 		}
 	}
-	for _, object := range exported(new) {
+	for _, object := range exported(next) {
 		if old.Scope().Lookup(object.Name()) == nil {
-			d.report(&change{dir: dir, new: object}, d.new.subject(object), ruleAdded, kind(object)+" added")
+			d.report(&change{dir: dir, next: object}, d.next.subject(object), ruleAdded, kind(object)+" added")
 		}
 	}
 }
 
 // compareObject returns no rule where nothing changed.
-func (d *Diff) compareObject(old, new types.Object) (rule, detail string) {
-	if d.mismatch = [2]types.Type{}; new == nil {
+func (d *Diff) compareObject(old, next types.Object) (rule, detail string) {
+	if d.mismatch = [2]types.Type{}; next == nil {
 		return ruleRemoved, kind(old) + " removed"
 	}
-	toVariable := kind(old) == "function" && kind(new) == "variable"
-	if kind(old) != kind(new) && !toVariable {
-		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old), kind(new))
+	toVariable := kind(old) == "function" && kind(next) == "variable"
+	if kind(old) != kind(next) && !toVariable {
+		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old), kind(next))
 	}
 	if name, ok := old.(*types.TypeName); ok && !name.IsAlias() {
-		if !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(new.Type())) {
+		if !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(next.Type())) {
 			return ruleChanged, "type parameters changed"
 		}
 		return "", ""
 	}
 	switch {
-	case !d.corresponds(old.Type(), new.Type()) || kind(old) == "type" && !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(new.Type())):
+	case !d.corresponds(old.Type(), next.Type()) || kind(old) == "type" && !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(next.Type())):
 		return ruleChanged, typeChange(old)
 	case toVariable:
 		return ruleWidened, "changed from a function to a variable"
 	}
 	before, _ := old.(*types.Const)
-	if after, ok := new.(*types.Const); ok && !sameValue(before.Val(), after.Val()) {
+	if after, ok := next.(*types.Const); ok && !sameValue(before.Val(), after.Val()) {
 		return ruleValue, fmt.Sprintf("value changed from %s to %s", before.Val(), after.Val())
 	}
 	return "", ""

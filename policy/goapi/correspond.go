@@ -9,8 +9,8 @@ import (
 
 // A pair is one of the module's old types, and what stands for it in the new API.
 type pair struct {
-	old *types.Named
-	new types.Type
+	old  *types.Named
+	next types.Type
 	// declared is the new type's name, or that of the alias which users know it by.
 	declared types.Object
 	// subject is the name under which users know the type.
@@ -19,65 +19,65 @@ type pair struct {
 	changed, broken bool
 }
 
-func (d *Diff) pairUp(old *types.Named, declared types.Object, new types.Type, subject string) {
+func (d *Diff) pairUp(old *types.Named, declared types.Object, next types.Type, subject string) {
 	if d.pairs[old.Obj()] != nil {
 		return
 	}
-	if named, ok := new.(*types.Named); ok && old.TypeParams().Len() > 0 {
-		new = named.Origin()
+	if named, ok := next.(*types.Named); ok && old.TypeParams().Len() > 0 {
+		next = named.Origin()
 	}
-	p := &pair{old: old, new: new, declared: declared, subject: subject}
+	p := &pair{old: old, next: next, declared: declared, subject: subject}
 	d.pairs[old.Obj()], d.order = p, append(d.order, p)
 }
 
 // corresponds reports whether code that was written for the old type works with
 // the new one. A type of the module corresponds to its pair, whose own changes
 // are reported once, under its name.
-func (d *Diff) corresponds(old, new types.Type) bool {
-	old, new = types.Unalias(old), types.Unalias(new)
-	if d.sameShape(old, new) {
+func (d *Diff) corresponds(old, next types.Type) bool {
+	old, next = types.Unalias(old), types.Unalias(next)
+	if d.sameShape(old, next) {
 		return true
 	}
 	if d.mismatch[0] == nil {
-		d.mismatch = [2]types.Type{old, new}
+		d.mismatch = [2]types.Type{old, next}
 	}
 	return false
 }
 
-func (d *Diff) sameShape(old, new types.Type) bool {
+func (d *Diff) sameShape(old, next types.Type) bool {
 	switch old := old.(type) {
 	case *types.Named:
-		return d.namedCorresponds(old, new)
+		return d.namedCorresponds(old, next)
 	case *types.Basic:
-		return is(new, func(new *types.Basic) bool { return old.Kind() == new.Kind() })
+		return is(next, func(next *types.Basic) bool { return old.Kind() == next.Kind() })
 	case *types.TypeParam:
-		return is(new, func(new *types.TypeParam) bool { return old.Index() == new.Index() })
+		return is(next, func(next *types.TypeParam) bool { return old.Index() == next.Index() })
 	case *types.Pointer:
-		return is(new, func(new *types.Pointer) bool { return d.corresponds(old.Elem(), new.Elem()) })
+		return is(next, func(next *types.Pointer) bool { return d.corresponds(old.Elem(), next.Elem()) })
 	case *types.Slice:
-		return is(new, func(new *types.Slice) bool { return d.corresponds(old.Elem(), new.Elem()) })
+		return is(next, func(next *types.Slice) bool { return d.corresponds(old.Elem(), next.Elem()) })
 	case *types.Array:
-		return is(new, func(new *types.Array) bool { return old.Len() == new.Len() && d.corresponds(old.Elem(), new.Elem()) })
+		return is(next, func(next *types.Array) bool { return old.Len() == next.Len() && d.corresponds(old.Elem(), next.Elem()) })
 	case *types.Chan:
-		return is(new, func(new *types.Chan) bool { return old.Dir() == new.Dir() && d.corresponds(old.Elem(), new.Elem()) })
+		return is(next, func(next *types.Chan) bool { return old.Dir() == next.Dir() && d.corresponds(old.Elem(), next.Elem()) })
 	case *types.Map:
-		return is(new, func(new *types.Map) bool {
-			return d.corresponds(old.Key(), new.Key()) && d.corresponds(old.Elem(), new.Elem())
+		return is(next, func(next *types.Map) bool {
+			return d.corresponds(old.Key(), next.Key()) && d.corresponds(old.Elem(), next.Elem())
 		})
 	case *types.Signature:
-		return is(new, func(new *types.Signature) bool {
-			return old.Variadic() == new.Variadic() && d.parametersCorrespond(old.TypeParams(), new.TypeParams()) &&
-				d.tuplesCorrespond(old.Params(), new.Params()) && d.tuplesCorrespond(old.Results(), new.Results())
+		return is(next, func(next *types.Signature) bool {
+			return old.Variadic() == next.Variadic() && d.parametersCorrespond(old.TypeParams(), next.TypeParams()) &&
+				d.tuplesCorrespond(old.Params(), next.Params()) && d.tuplesCorrespond(old.Results(), next.Results())
 		})
 	case *types.Struct:
-		return is(new, func(new *types.Struct) bool {
-			return each(old.NumFields(), new.NumFields(), func(i int) bool {
-				a, b := old.Field(i), new.Field(i)
-				return a.Name() == b.Name() && a.Embedded() == b.Embedded() && old.Tag(i) == new.Tag(i) && d.corresponds(a.Type(), b.Type())
+		return is(next, func(next *types.Struct) bool {
+			return each(old.NumFields(), next.NumFields(), func(i int) bool {
+				a, b := old.Field(i), next.Field(i)
+				return a.Name() == b.Name() && a.Embedded() == b.Embedded() && old.Tag(i) == next.Tag(i) && d.corresponds(a.Type(), b.Type())
 			})
 		})
 	case *types.Interface:
-		return is(new, func(new *types.Interface) bool { return d.interfacesCorrespond(old, new) })
+		return is(next, func(next *types.Interface) bool { return d.interfacesCorrespond(old, next) })
 	}
 	return false
 }
@@ -98,26 +98,26 @@ func each(length, other int, test func(i int) bool) bool {
 	return length == other
 }
 
-func (d *Diff) tuplesCorrespond(old, new *types.Tuple) bool {
-	return each(old.Len(), new.Len(), func(i int) bool { return d.corresponds(old.At(i).Type(), new.At(i).Type()) })
+func (d *Diff) tuplesCorrespond(old, next *types.Tuple) bool {
+	return each(old.Len(), next.Len(), func(i int) bool { return d.corresponds(old.At(i).Type(), next.At(i).Type()) })
 }
 
-func (d *Diff) parametersCorrespond(old, new *types.TypeParamList) bool {
-	return each(old.Len(), new.Len(), func(i int) bool { return d.corresponds(old.At(i).Constraint(), new.At(i).Constraint()) })
+func (d *Diff) parametersCorrespond(old, next *types.TypeParamList) bool {
+	return each(old.Len(), next.Len(), func(i int) bool { return d.corresponds(old.At(i).Constraint(), next.At(i).Constraint()) })
 }
 
-func (d *Diff) namedCorresponds(old *types.Named, new types.Type) bool {
+func (d *Diff) namedCorresponds(old *types.Named, next types.Type) bool {
 	name := old.Obj()
-	newNamed, named := new.(*types.Named)
-	if _, basic := new.(*types.Basic); (named || basic) && d.old.owns(name) && !d.old.nameable(name) {
+	newNamed, named := next.(*types.Named)
+	if _, basic := next.(*types.Basic); (named || basic) && d.old.owns(name) && !d.old.nameable(name) {
 		// Users cannot write this type's name, so once it is gone, any type with its members can replace it.
 		subject := d.old.subject(name)
-		heir := cmp.Or(d.survivors[subject], new)
+		heir := cmp.Or(d.survivors[subject], next)
 		d.pairUp(old.Origin(), cmp.Or(nameOf(heir), types.NewTypeName(token.NoPos, nil, name.Name(), heir)), heir, subject)
 	}
 	heir := d.heir(name)
 	if heir == nil || old.TypeArgs().Len() == 0 {
-		return heir != nil && types.Identical(heir, new)
+		return heir != nil && types.Identical(heir, next)
 	}
 	return named && is(heir, func(heir *types.Named) bool { return heir.Origin() == newNamed.Origin() }) &&
 		each(old.TypeArgs().Len(), newNamed.TypeArgs().Len(), func(i int) bool {
@@ -131,10 +131,10 @@ func (d *Diff) heir(name *types.TypeName) types.Type {
 	case name.Pkg() == nil:
 		return name.Type()
 	case d.pairs[name] != nil:
-		return d.pairs[name].new
+		return d.pairs[name].next
 	}
 	// A package of the module may have become a module of its own, so this is tried for any name.
-	if p := d.new.all[name.Pkg().Path()]; p != nil && (!d.old.owns(name) || d.new.dirs[p.Path()] == "") {
+	if p := d.next.all[name.Pkg().Path()]; p != nil && (!d.old.owns(name) || d.next.dirs[p.Path()] == "") {
 		if heir, ok := p.Scope().Lookup(name.Name()).(*types.TypeName); ok && !madeGeneric(name, heir) {
 			return types.Unalias(heir.Type())
 		}
@@ -144,32 +144,32 @@ func (d *Diff) heir(name *types.TypeName) types.Type {
 
 // madeGeneric reports whether a plain type became an alias of a generic one's instance. A
 // dependency's definitions are not compared, so only a move or a rename passes for the same type.
-func madeGeneric(old, new *types.TypeName) bool {
-	return typeParameters(old.Type()).Len() == 0 && is(types.Unalias(new.Type()), func(t *types.Named) bool { return t.TypeArgs().Len() > 0 })
+func madeGeneric(old, next *types.TypeName) bool {
+	return typeParameters(old.Type()).Len() == 0 && is(types.Unalias(next.Type()), func(t *types.Named) bool { return t.TypeArgs().Len() > 0 })
 }
 
-func (d *Diff) interfacesCorrespond(old, new *types.Interface) bool {
+func (d *Diff) interfacesCorrespond(old, next *types.Interface) bool {
 	// An interface literal can mention itself through a type that it embeds.
-	both := [2]*types.Interface{old, new}
+	both := [2]*types.Interface{old, next}
 	if slices.Contains(d.comparing, both) {
 		return true
 	}
 	d.comparing = append(d.comparing, both)
 	defer func() { d.comparing = d.comparing[:len(d.comparing)-1] }()
-	return d.admits(old, new) && each(old.NumMethods(), new.NumMethods(), func(i int) bool {
-		return old.Method(i).Name() == new.Method(i).Name() && d.corresponds(old.Method(i).Type(), new.Method(i).Type())
+	return d.admits(old, next) && each(old.NumMethods(), next.NumMethods(), func(i int) bool {
+		return old.Method(i).Name() == next.Method(i).Name() && d.corresponds(old.Method(i).Type(), next.Method(i).Type())
 	})
 }
 
 // admits reports whether the new constraint lists every type that the old one did.
-func (d *Diff) admits(old, new *types.Interface) bool {
-	if new.IsMethodSet() {
+func (d *Diff) admits(old, next *types.Interface) bool {
+	if next.IsMethodSet() {
 		return true
 	}
-	if new.IsComparable() && !old.IsComparable() {
+	if next.IsComparable() && !old.IsComparable() {
 		return false
 	}
-	before, after := terms(old), terms(new)
+	before, after := terms(old), terms(next)
 	return after == nil || before != nil && !slices.ContainsFunc(before, func(a *types.Term) bool {
 		return !slices.ContainsFunc(after, func(b *types.Term) bool {
 			return (b.Tilde() || !a.Tilde()) && d.corresponds(a.Type(), b.Type()) || b.Tilde() && d.corresponds(a.Type().Underlying(), b.Type())

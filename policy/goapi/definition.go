@@ -12,56 +12,56 @@ func (d *Diff) compareDefinition(p *pair) {
 	d.mismatch = [2]types.Type{}
 	rule, detail := d.compareUnderlying(p)
 	if rule != "" {
-		c := &change{owner: p, old: p.old.Obj(), new: p.declared}
+		c := &change{owner: p, old: p.old.Obj(), next: p.declared}
 		if rule == ruleChanged {
 			c.touches = []string{fullName(p.old.Obj())}
 		}
 		d.report(c, p.subject, rule, detail)
 	}
-	if types.IsInterface(p.old) == types.IsInterface(p.new) && (rule != ruleChanged || structOf(p.old) == nil) {
+	if types.IsInterface(p.old) == types.IsInterface(p.next) && (rule != ruleChanged || structOf(p.old) == nil) {
 		d.compareMembers(p)
 	}
 }
 
 func (d *Diff) compareUnderlying(p *pair) (rule, detail string) {
-	if _, named := p.new.(*types.Named); !named && !is(p.new, func(*types.Basic) bool { return true }) {
+	if _, named := p.next.(*types.Named); !named && !is(p.next, func(*types.Basic) bool { return true }) {
 		return ruleChanged, "became an alias of a type that has no name"
 	}
-	new := p.new.Underlying()
+	next := p.next.Underlying()
 	switch old := p.old.Underlying().(type) {
 	case *types.Struct:
-		if _, ok := new.(*types.Struct); ok {
-			if types.Comparable(old) && !types.Comparable(new) {
+		if _, ok := next.(*types.Struct); ok {
+			if types.Comparable(old) && !types.Comparable(next) {
 				return ruleIncomparable, "can no longer be compared with == or be a map key"
 			}
 			return "", ""
 		}
 	case *types.Interface:
-		if new, ok := new.(*types.Interface); ok {
-			return d.compareInterfaces(old, new)
+		if next, ok := next.(*types.Interface); ok {
+			return d.compareInterfaces(old, next)
 		}
 	case *types.Basic:
-		if is(new, func(new *types.Basic) bool { return holds(new.Kind(), old.Kind()) }) {
-			return ruleWidened, fmt.Sprintf("widened from %s to %s", old, new)
+		if is(next, func(next *types.Basic) bool { return holds(next.Kind(), old.Kind()) }) {
+			return ruleWidened, fmt.Sprintf("widened from %s to %s", old, next)
 		}
 	case *types.Chan:
-		if old.Dir() != types.SendRecv && d.corresponds(types.NewChan(types.SendRecv, old.Elem()), new) {
+		if old.Dir() != types.SendRecv && d.corresponds(types.NewChan(types.SendRecv, old.Elem()), next) {
 			return ruleWidened, "the channel now works in both directions"
 		}
 	}
-	if !d.corresponds(p.old.Underlying(), new) {
+	if !d.corresponds(p.old.Underlying(), next) {
 		return ruleChanged, "underlying type changed"
 	}
 	return "", ""
 }
 
-func (d *Diff) compareInterfaces(old, new *types.Interface) (rule, detail string) {
+func (d *Diff) compareInterfaces(old, next *types.Interface) (rule, detail string) {
 	switch {
-	case !d.admits(old, new):
+	case !d.admits(old, next):
 		return ruleChanged, "admits fewer types"
-	case !sealed(old) && sealed(new):
+	case !sealed(old) && sealed(next):
 		return ruleGrown, "gained an unexported method, so other packages can no longer implement it"
-	case !old.IsMethodSet() && (new.IsMethodSet() || len(terms(new)) > len(terms(old))):
+	case !old.IsMethodSet() && (next.IsMethodSet() || len(terms(next)) > len(terms(old))):
 		return ruleWidened, "admits more types"
 	}
 	return "", ""
@@ -107,7 +107,7 @@ func (d *Diff) compareImplementations() {
 	lost := map[*pair][]string{}
 	for _, contract := range d.order {
 		old, was := contract.old.Underlying().(*types.Interface)
-		new, stays := contract.new.Underlying().(*types.Interface)
+		next, stays := contract.next.Underlying().(*types.Interface)
 		if !was || !stays || old.NumMethods() == 0 || !contract.changed && !sealed(old) {
 			continue
 		}
@@ -117,7 +117,7 @@ func (d *Diff) compareImplementations() {
 		}
 		for _, p := range slices.MinFunc(candidates, func(a, b []*pair) int { return len(a) - len(b) }) {
 			// Where the interface broke, that finding stands for the pointers that implemented it.
-			if types.Implements(p.old, old) && !types.Implements(p.new, new) || !contract.broken && implements(p.old, old) && !implements(p.new, new) {
+			if types.Implements(p.old, old) && !types.Implements(p.next, next) || !contract.broken && implements(p.old, old) && !implements(p.next, next) {
 				lost[p] = append(lost[p], contract.subject)
 			}
 		}

@@ -36,10 +36,10 @@ func typeChange(object types.Object) string {
 
 // declarations writes two objects as Go does, with import paths where package
 // names would not tell them apart.
-func declarations(old, new types.Object) (before, after string) {
-	before, after = declaration(old, (*types.Package).Name), declaration(new, (*types.Package).Name)
+func declarations(old, next types.Object) (before, after string) {
+	before, after = declaration(old, (*types.Package).Name), declaration(next, (*types.Package).Name)
 	if before == after {
-		if long, other := declaration(old, (*types.Package).Path), declaration(new, (*types.Package).Path); long != other {
+		if long, other := declaration(old, (*types.Package).Path), declaration(next, (*types.Package).Path); long != other {
 			return long, other
 		}
 	}

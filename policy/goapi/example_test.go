@@ -24,8 +24,8 @@ func Example() {
 		return api
 	}
 	old := read("package cloud; type Provider interface{ Create() }", nil)
-	new := read("package cloud; type Provider interface{ Create(); Delete() }", old)
-	for _, f := range goapi.Compare(old, new, nil).Findings() {
+	next := read("package cloud; type Provider interface{ Create(); Delete() }", old)
+	for _, f := range goapi.Compare(old, next, nil).Findings() {
 		fmt.Println(f.Verdict, f.Rule, f.Subject)
 	}
 	// Output: breaking interface-grown cloud.Provider.Delete

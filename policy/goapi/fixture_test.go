@@ -42,14 +42,14 @@ func tree(namesAndTexts ...string) fstest.MapFS {
 	return files
 }
 
-func read(t testing.TB, old, new Module) (before, after *API) {
+func read(t testing.TB, old, next Module) (before, after *API) {
 	t.Helper()
 	reader := NewReader(linux())
 	before, err := reader.Read(old, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if after, err = reader.Read(new, before); err != nil {
+	if after, err = reader.Read(next, before); err != nil {
 		t.Fatal(err)
 	}
 	return before, after

@@ -58,24 +58,24 @@ func (d *Diff) dropEchoes() {
 		rule   string
 	}
 	eventOf := func(c *change, in *types.TypeName) event {
-		return event{in, cmp.Or(c.old, c.new).Name(), strings.Replace(c.Rule, ruleGrown, ruleAdded, 1)}
+		return event{in, cmp.Or(c.old, c.next).Name(), strings.Replace(c.Rule, ruleGrown, ruleAdded, 1)}
 	}
 	reported := map[event]*change{}
 	for _, c := range d.changes {
 		if c.toMember() {
-			reported[eventOf(c, c.owner.old.Obj())], reported[eventOf(c, nameOf(c.owner.new))] = c, c
+			reported[eventOf(c, c.owner.old.Obj())], reported[eventOf(c, nameOf(c.owner.next))] = c, c
 		}
 	}
 	d.changes = slices.DeleteFunc(d.changes, func(c *change) bool {
 		if !c.toMember() {
 			return false
 		}
-		for _, source := range []*types.TypeName{receiver(cmp.Or(c.old, c.new)), c.from} {
+		for _, source := range []*types.TypeName{receiver(cmp.Or(c.old, c.next)), c.from} {
 			origin := reported[eventOf(c, source)]
 			if source == nil || origin == nil || origin == c {
 				continue
 			}
-			if c.Verdict == policy.Feature || origin.Verdict == policy.Breaking && kind(cmp.Or(c.old, c.new)) == "method" {
+			if c.Verdict == policy.Feature || origin.Verdict == policy.Breaking && kind(cmp.Or(c.old, c.next)) == "method" {
 				origin.echoes = append(origin.echoes, c.owner)
 				return true
 			}
@@ -91,7 +91,7 @@ func summarise(changes []*change) {
 	verbs := map[string]string{ruleRemoved: "loses", ruleChanged: "changes", ruleWidened: "changes", ruleAdded: "gains", ruleGrown: "now requires"}
 	names := map[string][]string{}
 	for _, c := range changes {
-		names[verbs[c.Rule]] = append(names[verbs[c.Rule]], cmp.Or(c.old, c.new).Name())
+		names[verbs[c.Rule]] = append(names[verbs[c.Rule]], cmp.Or(c.old, c.next).Name())
 	}
 	var parts []string
 	for _, verb := range sortedKeys(names) {
@@ -110,5 +110,5 @@ func summarise(changes []*change) {
 		c.Rule = rulePromoted
 	}
 	c.Detail, c.Before, c.After = fmt.Sprintf("through %s, %s", c.via, strings.Join(parts, "; ")), "", ""
-	c.old, c.new = nil, nil
+	c.old, c.next = nil, nil
 }

@@ -83,7 +83,7 @@ func (d *Diff) Impact(r *Reader, before, after Module) (*Impact, error) {
 	if err != nil {
 		return nil, err
 	}
-	new, err := r.checkWhole(after, s.contracts(func(p *pair) *types.TypeName { return nameOf(p.new) }), func(p *program, u unit) {
+	next, err := r.checkWhole(after, s.contracts(func(p *pair) *types.TypeName { return nameOf(p.next) }), func(p *program, u unit) {
 		s.confirmImplementers(p, u)
 		for _, e := range u.errors {
 			if !failed[s.fset.Position(e.Pos).String()] {
@@ -96,7 +96,7 @@ func (d *Diff) Impact(r *Reader, before, after Module) (*Impact, error) {
 	if err != nil {
 		return nil, err
 	}
-	if faults := slices.Concat(new.faults, old.faults); len(faults) > 0 && s.impact.Doubt == nil {
+	if faults := slices.Concat(next.faults, old.faults); len(faults) > 0 && s.impact.Doubt == nil {
 		s.impact.Doubt = faults[0]
 	}
 	if len(failed) > 0 && len(s.impact.Errors) == 0 && s.impact.Doubt == nil {

@@ -51,14 +51,14 @@ func (s *survey) findImplementers(p *program, u unit) {
 func (s *survey) confirmImplementers(p *program, u unit) {
 	for _, object := range concreteTypes(u) {
 		for _, c := range s.implementers[fullName(object)] {
-			contract := p.contract(nameOf(c.owner.new))
+			contract := p.contract(nameOf(c.owner.next))
 			if contract == nil || implements(object.Type(), contract) {
 				continue
 			}
 			pos := object.Pos()
-			if c.new != nil && kind(c.new) == "method" {
-				has, _, _ := types.LookupFieldOrMethod(object.Type(), true, nil, c.new.Name())
-				wants, _, _ := types.LookupFieldOrMethod(contract, false, nil, c.new.Name())
+			if c.next != nil && kind(c.next) == "method" {
+				has, _, _ := types.LookupFieldOrMethod(object.Type(), true, nil, c.next.Name())
+				wants, _, _ := types.LookupFieldOrMethod(contract, false, nil, c.next.Name())
 				if has != nil && wants != nil && types.Identical(has.Type(), wants.Type()) {
 					continue
 				}

@@ -124,7 +124,7 @@ func receiver(object types.Object) *types.TypeName {
 }
 
 func (d *Diff) compareMembers(p *pair) {
-	before, after := members(p.old), members(p.new)
+	before, after := members(p.old), members(p.next)
 	report := func(api *API, m member, c *change, rule, detail string) {
 		c.owner, c.via, c.touches = p, api.via(m), []string{fullName(p.old.Obj()) + "." + m.Name()}
 		if m.embedded != nil {
@@ -133,37 +133,37 @@ func (d *Diff) compareMembers(p *pair) {
 		d.report(c, p.subject+"."+m.Name(), rule, detail)
 	}
 	for _, name := range sortedKeys(before) {
-		old, new := before[name], after[name]
-		if rule, detail := d.compareMember(old, new); rule != "" {
-			report(d.old, old, &change{old: old.Object, new: new.Object}, rule, detail)
+		old, next := before[name], after[name]
+		if rule, detail := d.compareMember(old, next); rule != "" {
+			report(d.old, old, &change{old: old.Object, next: next.Object}, rule, detail)
 		}
 	}
 	contract, _ := p.old.Underlying().(*types.Interface)
 	open := contract != nil && !sealed(contract)
 	for _, name := range sortedKeys(after) {
-		switch new := after[name]; {
+		switch next := after[name]; {
 		case before[name].Object != nil:
 		case open:
-			report(d.new, new, &change{new: new.Object}, ruleGrown, "method added, which every implementation must now have")
+			report(d.next, next, &change{next: next.Object}, ruleGrown, "method added, which every implementation must now have")
 		default:
-			report(d.new, new, &change{new: new.Object}, ruleAdded, kind(new.Object)+" added")
+			report(d.next, next, &change{next: next.Object}, ruleAdded, kind(next.Object)+" added")
 		}
 	}
 }
 
-func (d *Diff) compareMember(old, new member) (rule, detail string) {
+func (d *Diff) compareMember(old, next member) (rule, detail string) {
 	switch d.mismatch = [2]types.Type{}; {
-	case new.Object == nil:
+	case next.Object == nil:
 		return ruleRemoved, kind(old.Object) + " removed"
-	case kind(old.Object) != kind(new.Object):
-		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old.Object), kind(new.Object))
-	case !d.corresponds(old.Type(), new.Type()):
+	case kind(old.Object) != kind(next.Object):
+		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old.Object), kind(next.Object))
+	case !d.corresponds(old.Type(), next.Type()):
 		return ruleChanged, typeChange(old.Object)
-	case new.pointerOnly && !old.pointerOnly:
+	case next.pointerOnly && !old.pointerOnly:
 		return ruleChanged, "now needs a pointer receiver"
-	case kind(old.Object) == "field" && old.embedded == nil && new.embedded != nil:
-		return ruleChanged, fmt.Sprintf("is now promoted from %s, so a struct literal cannot set it", new.embedded.Name())
-	case old.pointerOnly && !new.pointerOnly:
+	case kind(old.Object) == "field" && old.embedded == nil && next.embedded != nil:
+		return ruleChanged, fmt.Sprintf("is now promoted from %s, so a struct literal cannot set it", next.embedded.Name())
+	case old.pointerOnly && !next.pointerOnly:
 		return ruleWidened, "no longer needs a pointer receiver"
 	}
 	return "", ""

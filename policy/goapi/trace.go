@@ -24,10 +24,10 @@ func (d *Diff) trace() {
 		case c.Rule == ruleRemoved && c.via == "":
 			gone = append(gone, d.old.trail(c, c.old))
 		case (c.Rule == ruleAdded || c.Rule == ruleGrown) && c.via == "" && c.old == nil:
-			come = append(come, d.new.trail(c, c.new))
-			if c.new == nil {
-				for _, object := range exported(d.new.public[c.dir]) {
-					come = append(come, trail{d.new.subject(object), object.Name(), c.dir, shape(object), object, c})
+			come = append(come, d.next.trail(c, c.next))
+			if c.next == nil {
+				for _, object := range exported(d.next.public[c.dir]) {
+					come = append(come, trail{d.next.subject(object), object.Name(), c.dir, shape(object), object, c})
 				}
 			}
 		}
@@ -55,7 +55,7 @@ func (d *Diff) explain(from, to trail, detail string) {
 	c.Detail = detail
 	if to.object != nil {
 		c.After = declaration(to.object, (*types.Package).Name)
-		c.File, c.Line = d.new.position(to.object)
+		c.File, c.Line = d.next.position(to.object)
 	}
 }
 

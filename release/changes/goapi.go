@@ -87,11 +87,11 @@ func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		new, err := c.readAPI(ctx, diff, c.new, old)
+		next, err := c.readAPI(ctx, diff, c.new, old)
 		if err != nil {
 			return nil, err
 		}
-		diff.Diff = goapi.Compare(old, new, stable)
+		diff.Diff = goapi.Compare(old, next, stable)
 		c.api.platforms = append(c.api.platforms, diff)
 	}
 	c.api.done = true

@@ -17,20 +17,20 @@ import (
 )
 
 func (c *comparison) goMod(ctx context.Context) ([]policy.Finding, error) {
-	old, new := c.old.module, c.new.module
-	if old == nil || new == nil {
+	old, next := c.old.module, c.new.module
+	if old == nil || next == nil {
 		return nil, nil
 	}
 	var findings []policy.Finding
-	if old.Path != new.Path {
-		findings = append(findings, c.inGoMod(new.File.Module.Syntax, policy.Finding{
+	if old.Path != next.Path {
+		findings = append(findings, c.inGoMod(next.File.Module.Syntax, policy.Finding{
 			Rule: pathRule, Verdict: policy.Breaking, Subject: old.Path, Detail: "the module path changes, and with it every import",
-			Before: "module " + old.Path, After: "module " + new.Path,
+			Before: "module " + old.Path, After: "module " + next.Path,
 		}))
 	}
 	before, after := c.old.source().GoVersion(), c.new.source().GoVersion()
-	if needed := version.Lang("go" + after); new.File.Go != nil && version.Compare(needed, version.Lang("go"+before)) > 0 {
-		findings = append(findings, c.inGoMod(new.File.Go.Syntax, policy.Finding{
+	if needed := version.Lang("go" + after); next.File.Go != nil && version.Compare(needed, version.Lang("go"+before)) > 0 {
+		findings = append(findings, c.inGoMod(next.File.Go.Syntax, policy.Finding{
 			Rule: "go-raised", Verdict: policy.Review, Subject: "go", Detail: "building it now needs Go " + needed[len("go"):],
 			Before: "go " + before, After: "go " + after,
 		}))

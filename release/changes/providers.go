@@ -106,9 +106,9 @@ func (c *comparison) provider(ctx context.Context, findings []policy.Finding, vi
 		}
 		for i, f := range findings {
 			if f.Source == policy.GoAPI {
-				findings[i].UsedBy = append(f.UsedBy, impact.Uses(f, name)...)
+				findings[i].UsedBy = append(findings[i].UsedBy, impact.Uses(f, name)...)
 			} else if f.Source == policy.GoMod && f.Rule == pathRule {
-				findings[i].UsedBy = append(f.UsedBy, moved...)
+				findings[i].UsedBy = append(findings[i].UsedBy, moved...)
 			}
 		}
 		for _, f := range diffs[0].Findings() {

@@ -30,7 +30,7 @@ func (c *comparison) stable() (func(dir string) bool, error) {
 			_, err := fs.Stat(tree, folder)
 			return err == nil
 		}) {
-			return nil, fmt.Errorf("api.stable lists %s, but there is no folder %s\n  fix: write a package pattern from the repository root, such as ./pkg/apis/...", written, folder)
+			return nil, fmt.Errorf("api.stable lists %s, but there is no folder %s\n  fix: write a pattern such as ./pkg/apis/..., from the repository root", written, folder)
 		}
 		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, `.*`)
 		if parent, ok := strings.CutSuffix(expression, `/.*`); ok {
