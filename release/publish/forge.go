@@ -55,12 +55,8 @@ func (r *Result) planForgeRelease(ctx context.Context, ws *workspace.Workspace, 
 			// The forge would create the tag by itself, past every rule.
 			return fmt.Errorf("the remote has no tag %s\n  fix: mage release", tag)
 		}
-		page, err := c.Announce(ctx, a)
-		if err == nil {
-			ws.Progressf("the release is %s", page)
-		}
-		return err
-	}).With(describe(a)...))
+		return c.Announce(ctx, a)
+	}).With(describe(a)...).With(c.Page("releases/tag/" + tag)))
 	return nil
 }
 

@@ -50,7 +50,7 @@ func TestNoWriteIsDoubledWhetherItOrOnlyItsAnswerIsLost(t *testing.T) {
 		}))
 		must(c.SetComment(t.Context(), Comment{1, "snapshot", "Hello"}))
 		must(0, c.SetStatus(t.Context(), someCommit, Status{Context: "c", State: "success", Description: strings.Repeat("é", 200)}))
-		must(c.Announce(t.Context(), announcement("v1.0.0", true)))
+		must(0, c.Announce(t.Context(), announcement("v1.0.0", true)))
 		for what, n := range map[string]int{
 			"pull requests": len(repo.Pulls), "comments": len(repo.Pulls[0].Comments), "statuses": len(repo.Statuses[someCommit]),
 			"releases": len(repo.Releases), "assets": len(repo.Release("v1.0.0").Assets),
@@ -142,16 +142,16 @@ func TestARerunFinishesADraftAndReplacesAHalfUploadedAsset(t *testing.T) {
 	s, repo, c := standIn(t)
 	repo.Immutable = true
 	s.Fail(forgetest.Fault{Match: "/assets", Status: http.StatusBadGateway, Times: attempts})
-	_, err := c.Announce(t.Context(), announcement("v1.0.0", true))
+	err := c.Announce(t.Context(), announcement("v1.0.0", true))
 	wantError(t, err, "502")
 	if must(c.PublishedRelease(t.Context(), "v1.0.0")) != nil {
 		t.Fatal("the release was published without its asset")
 	}
 	repo.Releases[0].Assets = []*github.ReleaseAsset{{ID: new(int64(77)), Name: new("crds.yaml"), State: new("open")}}
 	for _, tag := range []string{"v0.9.1", "v0.9.2", "v0.9.3"} {
-		must(c.Announce(t.Context(), announcement(tag, false)))
+		must(0, c.Announce(t.Context(), announcement(tag, false)))
 	}
-	must(c.Announce(t.Context(), announcement("v1.0.0", true)))
+	must(0, c.Announce(t.Context(), announcement("v1.0.0", true)))
 	if release := repo.Release("v1.0.0"); len(repo.Releases) != 4 || len(release.Assets) != 1 || !Holds(release, "crds.yaml") || repo.Latest != "v1.0.0" {
 		t.Errorf("got %v, with %s the latest", repo.Releases, repo.Latest)
 	}

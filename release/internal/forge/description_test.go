@@ -163,10 +163,10 @@ func tour(t *testing.T) *forgetest.Server {
 	must(c.Review(ctx, 1, 1))
 	must(c.HasCommit(ctx, 1, "c"))
 	must(c.CanWrite(ctx, "visitor"))
-	must(c.Announce(ctx, announcement("v1.0.0", true)))
+	must(0, c.Announce(ctx, announcement("v1.0.0", true)))
 	repo.Releases[0].Assets[0].State = new("open")
-	must(c.Announce(ctx, announcement("v1.0.0", true)))
-	must(c.Announce(ctx, announcement("v1.1.0", true)))
+	must(0, c.Announce(ctx, announcement("v1.0.0", true)))
+	must(0, c.Announce(ctx, announcement("v1.1.0", true)))
 	must(0, c.retract(ctx, "v1.1.0", "why"))
 	return s
 }

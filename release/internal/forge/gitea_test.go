@@ -236,7 +236,7 @@ func (w onGitea) releases(t *testing.T) {
 	for _, tag := range []string{"v1.0.0", "v1.1.0", "v1.2.0-rc.1", "v1.0.0"} {
 		a := announcement(tag, tag == "v1.1.0")
 		a.Prerelease = strings.Contains(tag, "-")
-		must(w.client.Announce(t.Context(), a))
+		must(0, w.client.Announce(t.Context(), a))
 		if got := must(w.client.PublishedRelease(t.Context(), tag)); got.GetBody() != a.Notes || got.Prerelease != a.Prerelease || len(got.Assets) != 1 || !Holds(got, "crds.yaml") {
 			t.Errorf("got %v", got)
 		}

@@ -191,7 +191,6 @@ func (o *offer) planPull(ctx context.Context) error {
 		made, err := get(ctx, c, func() (*PullRequest, error) { return c.ensurePull(ctx, want) })
 		if err == nil {
 			o.result.URL = made.GetHTMLURL()
-			o.ws.Progressf("the pull request is %s", o.result.URL)
 		}
 		return err
 	}).With(want.title))

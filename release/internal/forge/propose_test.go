@@ -125,7 +125,7 @@ func TestRetractMarksTheReleaseOnceAndHandsOnLatest(t *testing.T) {
 	t.Parallel()
 	s, repo, c := standIn(t)
 	for _, tag := range []string{"v1.1.0", "v1.2.0", "v1.0.1"} {
-		must(c.Announce(t.Context(), announcement(tag, tag != "v1.0.1")))
+		must(0, c.Announce(t.Context(), announcement(tag, tag != "v1.0.1")))
 	}
 	ws, version := started(t).Open(s.Env("acme/widget")...), must(policy.ParseVersion("v1.2.0"))
 	p := must(Retract(t.Context(), ws, version, "ask @everyone <b>"))

@@ -56,18 +56,18 @@ func (c *Client) releases(ctx context.Context, keep func(*Release) bool) ([]*Rel
 	})
 }
 
-// Announce makes the release, or completes it, and returns its page. It stays
+// Announce makes the release, or completes it. It stays
 // a draft until it has its assets, since a published release may be immutable.
 // Notes that are there already are kept: a person may have edited them.
-func (c *Client) Announce(ctx context.Context, a Announcement) (string, error) {
-	return get(ctx, c, func() (string, error) {
+func (c *Client) Announce(ctx context.Context, a Announcement) error {
+	return c.try(ctx, func() error {
 		release, err := c.ensureRelease(ctx, a)
 		if err != nil {
-			return "", err
+			return err
 		}
 		for _, asset := range a.Assets {
 			if err := c.ensureAsset(ctx, release, asset); err != nil {
-				return "", err
+				return err
 			}
 		}
 		var update github.UpdateReleaseRequest
@@ -78,9 +78,9 @@ func (c *Client) Announce(ctx context.Context, a Announcement) (string, error) {
 			update.Body, update.MakeLatest = &a.Notes, new(strconv.FormatBool(a.Latest))
 		}
 		if update != (github.UpdateReleaseRequest{}) {
-			release, _, err = c.api.Repositories.UpdateRelease(ctx, c.Owner, c.Name, release.ID, update)
+			_, _, err = c.api.Repositories.UpdateRelease(ctx, c.Owner, c.Name, release.ID, update)
 		}
-		return release.GetHTMLURL(), err
+		return err
 	})
 }
 
