@@ -98,7 +98,7 @@ func (d *draft) lastRelease(ctx context.Context) (last workspace.Tag, current bo
 }
 
 func (d *draft) finishPublishing(ctx context.Context, last workspace.Tag, current bool) error {
-	if !d.publishes() {
+	if !d.publishes() || tagging.Retraction(d.ws, last) {
 		return nil
 	}
 	tagged, err := d.ws.At(ctx, last.Name, new(last.Version.Line()))

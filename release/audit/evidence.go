@@ -48,10 +48,11 @@ func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Proble
 	return problems, nil
 }
 
-// onFiles adapts a rule that judges the charts, CRDs or matrix of a view, which belong to the root module's releases.
+// onFiles adapts a rule that judges the charts, CRDs or matrix of a view, which belong to the root module's
+// releases. A retraction carries only its go.mod, and is not published.
 func (a *auditor) onFiles(check func(context.Context, *workspace.Workspace, policy.Version) ([]plan.Problem, error)) ruleFunc {
 	return func(ctx context.Context, s *subject) ([]plan.Problem, error) {
-		if s.module == nil || s.module.TagPrefix() != "" || s.version.IsZero() {
+		if s.module == nil || s.module.TagPrefix() != "" || s.version.IsZero() || tagging.Retraction(a.ws, s.tags.Find(s.version)) {
 			return nil, nil
 		}
 		view, err := a.view(ctx, s)

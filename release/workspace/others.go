@@ -67,7 +67,8 @@ func (ws *Workspace) OpenProvider(ctx context.Context, repository string) (*Work
 	return provider.OnMain()
 }
 
-func (ws *Workspace) cached() bool {
+// Foreign reports whether the workspace came from [Workspace.OpenOther], so that someone else wrote its config.
+func (ws *Workspace) Foreign() bool {
 	_, err := os.Stat(filepath.Join(git.Of(ws).CommonDir, cacheMark))
 	return err == nil
 }

@@ -34,16 +34,12 @@ func (ws *Workspace) known() *refs {
 	return ws.refs
 }
 
-func (ws *Workspace) useRemote(ctx context.Context, c *config.Config) error {
-	repo := git.Of(ws)
-	remotes, err := repo.Lines(ctx, "remote")
-	if err != nil {
-		return err
-	}
+func (ws *Workspace) useRemote(clone survey, c *config.Config) {
+	remotes, all := clone.remotes, clone.refs
 	switch {
 	case c != nil && c.Remote != "" && slices.Contains(remotes, c.Remote):
 		ws.remote = c.Remote
-	case c != nil && c.Remote != "" && ws.Getenv("GITHUB_ACTIONS") != "true" && !ws.cached():
+	case c != nil && c.Remote != "" && ws.Getenv("GITHUB_ACTIONS") != "true" && !ws.Foreign():
 		// Origin may be a fork. Only a checkout in Actions and a cached clone are sure to have the repository itself there.
 		ws.remote = ""
 	case slices.Contains(remotes, "upstream"):
@@ -51,16 +47,11 @@ func (ws *Workspace) useRemote(ctx context.Context, c *config.Config) error {
 	case slices.Contains(remotes, "origin"):
 		ws.remote = "origin"
 	}
-	all, err := repo.Refs(ctx, "refs/tags", "refs/heads", "refs/remotes")
-	if err != nil {
-		return err
-	}
 	prefix := "refs/remotes/" + ws.remote + "/"
 	if len(under(all, prefix)) == 0 {
 		prefix = "refs/heads/"
 	}
 	ws.refs = newRefs(all, prefix, all[prefix+"HEAD"].Target)
-	return nil
 }
 
 func under(all map[string]git.Ref, prefix string) map[string]git.Ref {

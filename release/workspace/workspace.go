@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -95,14 +97,39 @@ func Open(ctx context.Context, o Options) (*Workspace, error) {
 	return ws, nil
 }
 
-func (ws *Workspace) load(ctx context.Context) (err error) {
-	repo := git.Of(ws)
-	head := "HEAD"
-	if ws.cached() {
+// A survey is what the clone knows of its remotes and refs.
+type survey struct {
+	remotes []string
+	refs    map[string]git.Ref
+}
+
+// survey also sets the head. It asks git its questions side by side, since every target waits for them.
+func (ws *Workspace) survey(ctx context.Context) (s survey, err error) {
+	repo, head := git.Of(ws), "HEAD"
+	if ws.Foreign() {
 		// Nothing moves the local branch of a cached clone.
 		head = "refs/remotes/origin/HEAD"
 	}
-	if ws.Head.Commit, err = repo.Resolve(ctx, head); err != nil && !errors.Is(err, git.ErrUnknown) {
+	var asking errgroup.Group
+	asking.Go(func() (err error) { s.remotes, err = repo.Lines(ctx, "remote"); return err })
+	asking.Go(func() (err error) {
+		s.refs, err = repo.Refs(ctx, "refs/tags", "refs/heads", "refs/remotes")
+		return err
+	})
+	asking.Go(func() (err error) { ws.Head.Local, err = repo.Branch(ctx); return err })
+	asking.Go(func() (err error) {
+		if ws.Head.Commit, err = repo.Resolve(ctx, head); errors.Is(err, git.ErrUnknown) {
+			return nil
+		}
+		return err
+	})
+	err = asking.Wait()
+	return s, err
+}
+
+func (ws *Workspace) load(ctx context.Context) error {
+	clone, err := ws.survey(ctx)
+	if err != nil {
 		return err
 	}
 	if name := ws.Getenv("DOVETAIL_CONFIG"); name != "" {
@@ -122,19 +149,12 @@ func (ws *Workspace) load(ctx context.Context) (err error) {
 		return err
 	}
 	// Main's config may name the remote, and the remote says which branch is main.
-	if err := ws.useRemote(ctx, own); err != nil {
-		return err
-	}
+	ws.useRemote(clone, own)
 	if ws.Config, err = ws.orMains(own); err != nil {
 		return err
 	}
 	if own == nil && ws.Config.Remote != "" {
-		if err := ws.useRemote(ctx, ws.Config); err != nil {
-			return err
-		}
-	}
-	if ws.Head.Local, err = repo.Branch(ctx); err != nil {
-		return err
+		ws.useRemote(clone, ws.Config)
 	}
 	if ws.Head.Branch, err = ws.remoteName(ctx, ws.Head.Local); err != nil {
 		return err

@@ -32,7 +32,7 @@ func howToGet(program string) string {
 	switch {
 	case conda[program] != "":
 		return "run .ci/install, or install conda-forge's " + conda[program]
-	case program == "docker-registry" || program == "gpg" || program == "ssh-keygen":
+	case program == "docker-registry" || program == "gcc" || program == "ssh-keygen":
 		return "run .ci/install, or install it with your system's package manager"
 	}
 	return "go tool mage test installs it"
