@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,6 +36,12 @@ var allBounds = []bound{
 }
 
 func (b bound) upper() bool { return strings.HasPrefix(b.keyword, "max") }
+
+// applies reports whether the bound says anything of a value of s. A maxLength on a list does not.
+func (b bound) applies(s *crds.Schema) bool {
+	types := map[string][]string{"imum": {"integer", "number"}, "Length": {"string"}, "Items": {"array"}, "Properties": {"object"}}
+	return s.Type == "" || slices.Contains(types[b.keyword[len("max"):]], s.Type)
+}
 
 // A limit is the value of a bound in one schema. It is infinite where there is none.
 type limit struct {
@@ -103,7 +110,7 @@ func (f field) bounds() {
 func (f field) within(b bound) bool {
 	was, at := f.was, b.in(f.is).at
 	switch {
-	case f.enumPasses(new(b.only(f.is))):
+	case !b.applies(was), f.enumPasses(new(b.only(f.is))):
 		return true
 	case strings.HasSuffix(b.keyword, "Length"):
 		_, err := f.textPast(b)

@@ -113,9 +113,11 @@ func (f field) addedRule(added rule.Rule, replaced *rule.Rule) *policy.Finding {
 		return f.report(celUnproven, "%s cannot be parsed: %v", title(added), added.Err)
 	case !f.follows(added, was, is):
 		return f.unprovenRule(added, replaced)
+	case replaced == nil && f.follows(added, withRules(is, f.was.Validations...), is):
+		return f.report(spelledOut, "%s is added, and follows from what was there", title(added))
 	case replaced == nil:
 		return f.report(celHarmless, "%s is added, and holds for all that was valid", title(added))
-	case f.follows(*replaced, is, is) && f.follows(added, withRule(is, *replaced), is):
+	case f.follows(*replaced, is, is) && f.follows(added, withRules(is, replaced.Validation), is):
 		return f.report(celEquivalent, "%s is written differently, and accepts the same values", title(added))
 	case replaced.Transition && !f.follows(*replaced, is, is):
 		return f.report(transitionRuleDropped, "%s allows more updates, which controllers may not expect", title(added))
@@ -151,7 +153,7 @@ func (f field) ruleWitness(added rule.Rule, replaced *rule.Rule) (before, after 
 	}
 	p := probe{rule: &added, hints: rule.HintsOf(added)}
 	if replaced != nil {
-		p.hints = changedFirst(rule.HintsOf(*replaced), p.hints)
+		p.hints = rule.HintsOfChange(*replaced, added)
 	}
 	if !added.Transition || added.OptionalOldSelf {
 		after = f.witness(p)
@@ -163,15 +165,6 @@ func (f field) ruleWitness(added rule.Rule, replaced *rule.Rule) (before, after 
 		return f.update(p)
 	}
 	return nil, after
-}
-
-// changedFirst merges the hints of a rule's two forms. The literals that only one has are where they differ.
-func changedFirst(was, is rule.Hints) rule.Hints {
-	changed := rule.Hints{}
-	for _, name := range allKeys(was, is) {
-		changed.Add(name, slices.Concat(minus(was[name], is[name]), minus(is[name], was[name]))...)
-	}
-	return sample.Merge(changed, is, was)
 }
 
 // everyField names the fields of an object, or of the objects in a list or a map.
@@ -194,9 +187,9 @@ func (f field) removedRule(removed rule.Rule) *policy.Finding {
 	return f.report(celRemoved, "%s is removed", title(removed))
 }
 
-// withRule returns s with one rule in place of its own.
-func withRule(s *crds.Schema, r rule.Rule) *crds.Schema {
+// withRules returns s with other rules in place of its own.
+func withRules(s *crds.Schema, rules ...crds.Validation) *crds.Schema {
 	own := *s
-	own.Validations = []crds.Validation{r.Validation}
+	own.Validations = rules
 	return &own
 }

@@ -1,6 +1,7 @@
 package crd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,11 @@ type move struct {
 	kept      []admit.Path
 	moved     [][2]place
 	lost, new []place
+
+	// named and holding index the new fields, and those inside them, by their own name and by their fields' names.
+	named, holding map[string][]place
+	// taken is true for a field of the second version that has a counterpart, and false for one that is only indexed.
+	taken map[*crds.Schema]bool
 }
 
 type place struct {
@@ -21,43 +27,64 @@ type place struct {
 	schema *crds.Schema
 }
 
-func (m *move) differs() bool { return len(m.moved)+len(m.lost)+len(m.new) > 0 }
+func (p place) below(step string) place { return place{p.path.To(step), admit.Below(p.schema, step)} }
+
+func isCollection(step string) bool { return step == admit.Items || step == admit.Values }
+
+func shapeOf(s *crds.Schema) string {
+	switch {
+	case s == nil:
+		return ""
+	case s.AdditionalProperties != nil:
+		return "map"
+	}
+	return typeOf(s)
+}
+
+// inPlace pairs only the fields that have the same path.
+func inPlace(from, to *crds.Schema) *move {
+	m := &move{named: map[string][]place{}, holding: map[string][]place{}, taken: map[*crds.Schema]bool{}}
+	m.match(place{nil, from}, place{nil, to})
+	return m
+}
+
+func sameFields(a, b *crds.Schema) bool {
+	m := inPlace(a, b)
+	return len(m.lost)+len(m.new) == 0
+}
 
 func moveBetween(from, to *crds.Schema) *move {
-	m := &move{}
-	m.match(place{nil, from}, place{nil, to})
+	m := inPlace(from, to)
 	// Matching a pair may uncover more lost fields, which join the queue.
 	var lost []place
 	for len(m.lost) > 0 {
 		next := m.lost[0]
-		if m.lost = m.lost[1:]; !m.relocate(next) {
-			lost = append(lost, next)
-		}
+		m.lost = m.lost[1:]
+		lost = append(lost, m.relocate(next)...)
 	}
-	m.lost = lost
+	m.lost, m.new = lost, slices.DeleteFunc(m.new, func(p place) bool { return m.taken[p.schema] })
 	return m
 }
 
 // match pairs the fields below two places, and reports whether all that from has is still there.
 func (m *move) match(from, to place) (whole bool) {
-	whole = true
+	whole, m.taken[to.schema] = true, true
 	kept := len(m.kept)
 	for _, step := range admit.Steps(from.schema) {
-		was, is := from.below(step), to.below(step)
-		switch {
+		switch was, is := from.below(step), to.below(step); {
 		case len(from.path) == 0 && isMeta(step):
 		case is.schema == nil && to.schema.PreserveUnknownFields:
 			m.keep(was, is)
-		case is.schema == nil || typeOf(was.schema) != typeOf(is.schema):
+		case shapeOf(was.schema) != shapeOf(is.schema):
 			m.lost, whole = append(m.lost, was), false
 		default:
 			whole = m.match(was, is) && whole
 		}
 	}
 	for _, step := range admit.Steps(to.schema) {
-		was, is := from.below(step), to.below(step)
-		if (was.schema == nil || typeOf(was.schema) != typeOf(is.schema)) && (len(to.path) > 0 || !isMeta(step)) {
+		if is := to.below(step); !m.taken[is.schema] && (len(to.path) > 0 || !isMeta(step)) {
 			m.new = append(m.new, is)
+			m.index(is)
 		}
 	}
 	if whole && len(from.path) > 0 {
@@ -73,59 +100,62 @@ func (m *move) keep(from, to place) {
 	}
 }
 
-func (p place) below(step string) place { return place{p.path.To(step), admit.Below(p.schema, step)} }
-
-// relocate looks for a lost field among and inside the new ones, and else for its parts.
-// It reports whether the field is accounted for.
-func (m *move) relocate(lost place) bool {
-	if to, ok := m.destination(lost); ok {
-		m.new = slices.DeleteFunc(m.new, func(p place) bool { return slices.Equal(p.path, to.path) })
-		m.moved = append(m.moved, [2]place{lost, to})
-		m.match(lost, to)
-		return true
+func (m *move) index(p place) {
+	// What lies in a new list or map occurs many times, so it is no lost field's counterpart.
+	if _, indexed := m.taken[p.schema]; indexed || isCollection(last(p.path)) {
+		return
 	}
-	var rest []place
-	for _, step := range admit.Steps(lost.schema) {
-		if part := lost.below(step); step == admit.Items || step == admit.Values || !m.relocate(part) {
-			rest = append(rest, part)
-		}
+	m.taken[p.schema], m.named[last(p.path)] = false, append(m.named[last(p.path)], p)
+	for name := range fieldsOf(p.schema) {
+		m.holding[name] = append(m.holding[name], p)
 	}
-	if len(rest) == len(admit.Steps(lost.schema)) {
-		return false
+	for _, step := range admit.Steps(p.schema) {
+		m.index(p.below(step))
 	}
-	m.lost = append(m.lost, rest...)
-	return true
 }
 
-// destination returns the one new field that has the same type and either the same name or the same fields.
-func (m *move) destination(lost place) (place, bool) {
-	var named, shaped []place
-	var look func(place)
-	look = func(p place) {
-		taken := slices.ContainsFunc(m.moved, func(pair [2]place) bool { return pair[1].schema == p.schema })
-		if taken {
-			return
+// relocate looks for a field, or else for its parts, among the new ones. It returns what stays lost.
+func (m *move) relocate(field place) (lost []place) {
+	if to, ok := m.destination(field); ok {
+		m.moved = append(m.moved, [2]place{field, to})
+		m.match(field, to)
+		return nil
+	}
+	moves := len(m.moved)
+	for _, step := range admit.Steps(field.schema) {
+		if !isCollection(step) {
+			lost = append(lost, m.relocate(field.below(step))...)
 		}
-		if typeOf(p.schema) == typeOf(lost.schema) && last(p.path) == last(lost.path) {
-			named = append(named, p)
-		} else if alike(lost.schema, p.schema) {
-			shaped = append(shaped, p)
+	}
+	if len(m.moved) == moves {
+		return []place{field}
+	}
+	return lost
+}
+
+// destination returns the one new field that has the same type and the same name, or else much the same fields.
+func (m *move) destination(field place) (place, bool) {
+	free := func(p place) bool {
+		return !m.taken[p.schema] && shapeOf(p.schema) == shapeOf(field.schema) && collections(p.path) == collections(field.path)
+	}
+	named, shaped := map[*crds.Schema]place{}, map[*crds.Schema]place{}
+	for _, p := range m.named[last(field.path)] {
+		if free(p) {
+			named[p.schema] = p
 		}
-		// What lies in a list or a map has another multiplicity, so it is not the same field.
-		for _, step := range admit.Steps(p.schema) {
-			if step != admit.Items && step != admit.Values {
-				look(p.below(step))
+	}
+	for name := range fieldsOf(field.schema) {
+		for _, p := range m.holding[name] {
+			if _, known := shaped[p.schema]; !known && free(p) && alike(fieldsOf(field.schema), fieldsOf(p.schema)) {
+				shaped[p.schema] = p
 			}
 		}
 	}
-	for _, p := range m.new {
-		if collections(p.path) == collections(lost.path) {
-			look(p)
-		}
-	}
-	for _, candidates := range [][]place{named, shaped} {
-		if len(candidates) == 1 {
-			return candidates[0], true
+	for _, candidates := range []map[*crds.Schema]place{named, shaped} {
+		for _, p := range candidates {
+			if len(candidates) == 1 {
+				return p, true
+			}
 		}
 	}
 	return place{}, false
@@ -134,21 +164,21 @@ func (m *move) destination(lost place) (place, bool) {
 func last(path admit.Path) string { return path[len(path)-1] }
 
 func collections(path admit.Path) int {
-	return len(slices.DeleteFunc(slices.Clone(path), func(step string) bool { return step != admit.Items && step != admit.Values }))
+	return len(slices.DeleteFunc(slices.Clone(path), func(step string) bool { return !isCollection(step) }))
 }
 
-// alike reports whether two objects, or lists of them, have several fields and most of them in common.
-func alike(a, b *crds.Schema) bool {
-	if a.Items != nil && b.Items != nil {
-		return alike(a.Items, b.Items)
-	}
+// fieldsOf returns the fields of an object, or of the objects in a list.
+func fieldsOf(s *crds.Schema) map[string]*crds.Schema { return cmp.Or(s.Items, s).Properties }
+
+// alike reports whether two sets of fields have several, and most, in common.
+func alike(a, b map[string]*crds.Schema) bool {
 	shared := 0
-	for name, property := range a.Properties {
-		if other := b.Properties[name]; other != nil && typeOf(other) == typeOf(property) {
+	for name, property := range a {
+		if other := b[name]; other != nil && shapeOf(other) == shapeOf(property) {
 			shared++
 		}
 	}
-	return shared > 1 && 3*shared >= 2*max(len(a.Properties), len(b.Properties))
+	return shared > 1 && 3*shared >= 2*max(len(a), len(b))
 }
 
 // reportMove lists a move into a version of the new CRD.
@@ -160,13 +190,13 @@ func (d definition) reportMove(version, from string, m *move) {
 		}
 	}
 	for _, p := range m.lost {
-		at(fieldLost, p, fmt.Sprintf("this %s of %s has no place here, so it cannot make the round trip", typeOf(p.schema), from))
+		at(fieldLost, p, fmt.Sprintf("this %s of %s has no place here, so it cannot make the round trip", shapeOf(p.schema), from))
 	}
 	for _, pair := range m.moved {
 		at(fieldMoved, pair[1], fmt.Sprintf("moved from %s in %s", pair[0].path, from))
 	}
 	for _, p := range m.new {
-		at(fieldNew, p, fmt.Sprintf("this %s is new since %s", typeOf(p.schema), from))
+		at(fieldNew, p, fmt.Sprintf("this %s is new since %s", shapeOf(p.schema), from))
 	}
 	kept := make([]string, len(m.kept))
 	for i, path := range m.kept {

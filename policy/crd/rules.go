@@ -75,6 +75,7 @@ var (
 	defaultedFieldAdded   = review("defaulted-field-added")
 	nullableAdded         = review("nullable-added")
 	intOrStringAllowed    = review("int-or-string-allowed")
+	intOrStringDropped    = review("int-or-string-dropped")
 	fieldUntyped          = review("field-untyped")
 	madeAtomic            = review("made-atomic")
 	madeGranular          = review("made-granular")

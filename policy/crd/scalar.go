@@ -103,7 +103,7 @@ func (f field) pattern() {
 
 func (f field) narrowedPattern(lost string) *policy.Finding {
 	p := probe{keyword: "pattern", seeds: []any{lost}, hints: rule.Hints{"": {rule.Regexp(f.is.Pattern)}}}
-	if plain, _ := admit.Format(f.was.Format); plain == "" && len(f.was.Validations) == 0 || f.inStatus() {
+	if plain, _ := admit.Format(f.was.Format); plain == "" && len(f.was.Validations) == 0 || f.inStatus() || !f.version.Served {
 		return f.breaks(patternNarrowed, p, "the pattern no longer accepts %s", spell(lost))
 	}
 	// A format or a rule may have ruled out the string that the pattern let through.

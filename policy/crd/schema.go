@@ -119,7 +119,13 @@ func (f field) types() bool {
 		f.report(fieldUntyped, "the %s may now be of any type, which typed clients may not read", was)
 		return false
 	}
-	f.breaks(typeChanged, probe{keyword: "type", seeds: ofEveryType}, "the type changes from %s to %s", was, is)
+	found := f.breaks(typeChanged, probe{keyword: "type", seeds: ofEveryType}, "the type changes from %s to %s", was, is)
+	if found.Witness == nil && f.was.IntOrString && (is == "string" || is == "integer") {
+		// Rules often allow only one of the two types, and then no manifest breaks.
+		found.Rule, found.Verdict = intOrStringDropped.rule, intOrStringDropped.verdict
+		found.Detail += ", but no value of the other type was found that the old rules allowed"
+		return true
+	}
 	return false
 }
 

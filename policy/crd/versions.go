@@ -113,7 +113,7 @@ func (d definition) missingConversion() {
 func diverge(c crds.CRD, one, other string) bool {
 	a, b := c.Version(one), c.Version(other)
 	return a != nil && b != nil && a != b && (a.Served || a.Storage) && (b.Served || b.Storage) &&
-		c.Conversion.Strategy == "None" && moveBetween(a.Schema, b.Schema).differs()
+		c.Conversion.Strategy == "None" && !sameFields(a.Schema, b.Schema)
 }
 
 // version compares a version that both sides serve.

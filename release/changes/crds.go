@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/dovetail-release/dovetail/charts/crds"
 	"github.com/dovetail-release/dovetail/policy"
@@ -33,8 +34,9 @@ func (c *comparison) crds(ctx context.Context) ([]policy.Finding, error) {
 	options := crd.Options{Successors: c.ws.Config.CRDs.Successors}
 	// A shallow clone cannot tell what was stored, so there any version may have been.
 	if shallow := c.ws.NeedHistory() != nil; !shallow {
+		past := sync.OnceValues(func() ([]pastRelease, error) { return c.pastReleases(ctx) })
 		options.StoredBy = func(name, version string) string {
-			release, err := c.storedBy(ctx, name, version)
+			release, err := storedBy(past, name, version)
 			historyErr = cmp.Or(historyErr, err)
 			return release
 		}
@@ -55,37 +57,55 @@ func besideSurvivors(before, after []crds.CRD) []crds.CRD {
 	return slices.DeleteFunc(before, func(old crds.CRD) bool { return len(folders) > 0 && !folders[path.Dir(old.File)] })
 }
 
-// storedBy returns the latest release that stored a version of a CRD, or "" if none did.
-// It reads the last release of each line, back to one that does not have the version yet.
-func (c *comparison) storedBy(ctx context.Context, name, version string) (string, error) {
+// A pastRelease is the last release of a line, whose CRDs are read when they are first needed.
+type pastRelease struct {
+	tag  string
+	crds func() ([]crds.CRD, error)
+}
+
+// pastReleases returns the last release of each line up to the old side, the latest first.
+func (c *comparison) pastReleases(ctx context.Context) (past []pastRelease, err error) {
 	prefix := ""
 	if c.old.module != nil {
 		prefix = c.old.module.TagPrefix()
 	}
 	tags := c.ws.Tags(prefix).Stable()
-	base, err := c.ws.Base(ctx, tags, c.old.commit, nil)
-	if err != nil {
-		return "", err
+	base := tags.Where(func(tag workspace.Tag) bool { return tag.Commit == c.old.commit }).Highest()
+	if base.Name == "" {
+		if base, err = c.ws.Base(ctx, tags, c.old.commit, nil); err != nil {
+			return nil, err
+		}
 	}
 	tags = tags.Where(func(tag workspace.Tag) bool { return tag.Version.Compare(base.Version) <= 0 })
-	for len(tags) > 0 {
-		tag := tags.Highest()
-		tree, err := git.Of(c.ws).Tree(tag.Commit)
+	slices.Reverse(tags)
+	for _, tag := range slices.CompactFunc(tags, func(a, b workspace.Tag) bool { return a.Version.Line() == b.Version.Line() }) {
+		past = append(past, pastRelease{tag.Name, sync.OnceValues(func() ([]crds.CRD, error) {
+			tree, err := git.Of(c.ws).Tree(tag.Commit)
+			if err != nil {
+				return nil, err
+			}
+			return c.ws.CRDs(tree, c.dir)
+		})})
+	}
+	return past, nil
+}
+
+// storedBy returns the latest release that stored a version of a CRD, or "" if none did.
+// It looks back as far as a release that does not have the version yet.
+func storedBy(releases func() ([]pastRelease, error), name, version string) (string, error) {
+	past, err := releases()
+	for _, release := range past {
+		all, err := release.crds()
 		if err != nil {
-			return "", err
-		}
-		all, err := c.ws.CRDs(tree, c.dir)
-		if err != nil {
-			return "", fmt.Errorf("at %s: %w", tag.Name, err)
+			return "", fmt.Errorf("at %s: %w", release.tag, err)
 		}
 		at := slices.IndexFunc(all, func(c crds.CRD) bool { return c.Name == name })
 		if at < 0 || all[at].Version(version) == nil {
 			break
 		}
 		if all[at].Version(version).Storage {
-			return tag.Name, nil
+			return release.tag, nil
 		}
-		tags = tags.Where(func(earlier workspace.Tag) bool { return earlier.Version.Line() != tag.Version.Line() })
 	}
-	return "", nil
+	return "", err
 }

@@ -35,7 +35,8 @@ const (
 type Server struct {
 	Rules    rule.Set
 	patterns map[string]*regexp.Regexp
-	// Work counts the values that have been validated, so that a search can limit itself.
+	runs     map[run][]Violation
+	// Work counts the values that have been validated and the cost of their rules, so that a search can limit itself.
 	Work int
 }
 

@@ -203,18 +203,36 @@ func (c *check) alternatives(s *crds.Schema, value any, path Path) {
 	}
 }
 
+// A run names the rules of one schema on one value and its stored form.
+type run struct {
+	schema        *crds.Schema
+	value, stored string
+}
+
+// rules remembers each run, since a search meets the same parts in many values.
 func (c *check) rules(s *crds.Schema, value, stored any, path Path) {
 	if len(s.Validations) == 0 {
 		return
 	}
-	// A rule costs about as much as this many plain values.
-	const weight = 10
-	input := rule.NewInput(s, value, stored)
-	keywords := [...]string{rule.Fails: RuleFails, rule.Errs: RuleErrs, rule.Unsure: Unsure}
-	for _, r := range c.Rules.Of(s) {
-		c.Work += weight
-		if outcome := r.Run(input); outcome != rule.Holds {
-			c.violations = append(c.violations, Violation{path, keywords[outcome], &r})
+	key := run{s, Key(value), Key(stored)}
+	violations, known := c.runs[key]
+	if !known {
+		input := rule.NewInput(s, value, stored)
+		keywords := [...]string{rule.Fails: RuleFails, rule.Errs: RuleErrs, rule.Unsure: Unsure}
+		for _, r := range c.Rules.Of(s) {
+			outcome, cost := r.Run(input)
+			if c.Work += cost; outcome != rule.Holds {
+				violations = append(violations, Violation{Keyword: keywords[outcome], Rule: &r})
+			}
 		}
+		const mostRuns = 10_000
+		if c.runs == nil || len(c.runs) == mostRuns {
+			c.runs = map[run][]Violation{}
+		}
+		c.runs[key] = violations
+	}
+	for _, v := range violations {
+		v.Path = path
+		c.violations = append(c.violations, v)
 	}
 }

@@ -175,6 +175,7 @@ func (p *prover) exists(t *term) any {
 }
 
 func (p *prover) has(field *term) any {
+	p.note(field)
 	return then(p.exists(field.args[0]), func(any) any {
 		parent, own := p.schemaOf(field.args[0], p.prior), p.schemaOf(field, p.prior)
 		switch next := p.schemaOf(field, p.next); {
@@ -189,6 +190,7 @@ func (p *prover) has(field *term) any {
 
 // value returns the result of a term that the prover cannot see into.
 func (p *prover) value(t *term) any {
+	p.note(t)
 	read := t
 	switch t.op {
 	case opSize:

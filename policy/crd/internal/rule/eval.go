@@ -41,7 +41,7 @@ func compile(text string) func() (cel.Program, error) {
 		if issues.Err() != nil {
 			return nil, issues.Err()
 		}
-		return env.Program(tree, cel.CostLimit(costLimit))
+		return env.Program(tree, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize), cel.OptimizeRegex(compileFind))
 	})
 }
 
@@ -60,8 +60,9 @@ func NewInput(s *crds.Schema, self, old any) Input {
 	return Input{s, self, old, convert(s, self, false)}
 }
 
-// Run applies the rule. A transition rule holds where nothing is stored, unless it asks to run then too.
-func (r Rule) Run(in Input) Outcome {
+// Run applies the rule, and returns its cost in CEL's units too.
+// A transition rule holds where nothing is stored, unless it asks to run then too.
+func (r Rule) Run(in Input) (outcome Outcome, cost int) {
 	variables := map[string]any{nameSelf: in.converted}
 	if r.Transition {
 		variables[nameSelf], variables[nameOld] = convert(in.schema, in.self, true), convert(in.schema, in.old, true)
@@ -71,22 +72,26 @@ func (r Rule) Run(in Input) Outcome {
 		case r.OptionalOldSelf:
 			variables[nameOld] = types.OptionalOf(types.DefaultTypeAdapter.NativeToValue(variables[nameOld]))
 		case in.old == nil:
-			return Holds
+			return Holds, 0
 		}
 	}
 	program, err := r.program()
 	if err != nil {
-		return Unsure
+		return Unsure, 0
 	}
-	switch result, _, err := program.Eval(variables); {
+	result, details, err := program.Eval(variables)
+	if cost = costLimit; details.ActualCost() != nil {
+		cost = int(*details.ActualCost())
+	}
+	switch {
 	case err != nil && certain.MatchString(err.Error()):
-		return Errs
+		return Errs, cost
 	case result == types.True:
-		return Holds
+		return Holds, cost
 	case result == types.False:
-		return Fails
+		return Fails, cost
 	}
-	return Unsure
+	return Unsure, cost
 }
 
 // convert gives a value the CEL types of its schema. With sorted, it orders

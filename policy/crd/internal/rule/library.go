@@ -10,6 +10,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
 	"cel.dev/cel-go/ext"
+	"cel.dev/cel-go/interpreter"
 )
 
 // environment holds what Kubernetes adds to CEL, except its quantities, versions, formats and URL parts.
@@ -30,6 +31,20 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Function("isURL", cel.Overload("kubernetes_isURL", []*cel.Type{text}, cel.BoolType, cel.UnaryBinding(isURL))),
 	)
 })
+
+// compileFind compiles a literal expression of find once, and not for each string.
+var compileFind = &interpreter.RegexOptimization{
+	Function: "find", RegexIndex: 1,
+	Factory: func(call interpreter.InterpretableCall, expression string) (interpreter.InterpretableCall, error) {
+		re, err := regexp.Compile(expression)
+		return interpreter.NewCall(call.ID(), call.Function(), call.OverloadID(), call.Args(), func(args ...ref.Val) ref.Val {
+			if text, ok := args[0].(types.String); ok {
+				return types.String(re.FindString(string(text)))
+			}
+			return types.NoSuchOverloadErr()
+		}), err
+	},
+}
 
 func search(find func(*regexp.Regexp, string) any) cel.OverloadOpt {
 	return cel.BinaryBinding(func(text, expression ref.Val) ref.Val {

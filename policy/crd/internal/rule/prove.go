@@ -31,7 +31,8 @@ func Follows(goal Rule, given []Rule, prior, next *crds.Schema) bool {
 	}
 	claims = related(claims)
 	p.collectLiterals(claims)
-	return !p.defaultsDiffer(goal.term) && !p.possible(claims, 0)
+	p.collectShifted(goal.term)
+	return !p.possible(claims, 0)
 }
 
 // A claim says that a term has one of some results.
@@ -59,7 +60,9 @@ type prover struct {
 	quantified []*term
 	// literals holds, by key, what each term is compared with.
 	literals map[string][]any
-	budget   int
+	// shifted holds the keys of the goal's fields that the two schemas fill in differently.
+	shifted map[string]bool
+	budget  int
 }
 
 // related keeps the first claim, and those that read a field or an item which it reads.
@@ -88,15 +91,21 @@ func related(claims []claim) []claim {
 	})...)
 }
 
-// defaultsDiffer reports whether the goal reads a field that the two schemas fill in differently.
-func (p *prover) defaultsDiffer(goal *term) (differ bool) {
+func (p *prover) collectShifted(goal *term) {
+	p.shifted = map[string]bool{}
 	goal.walk(func(t *term) {
 		was, is := p.schemaOf(t, p.prior), p.schemaOf(t, p.next)
-		if t.op == opField && was != nil && is != nil && !reflect.DeepEqual(was.Default, is.Default) {
-			differ = true
+		p.shifted[t.key] = t.op == opField && was != nil && is != nil && !reflect.DeepEqual(was.Default, is.Default)
+	})
+}
+
+// note gives the proof up if a term reads a field whose default differs, since it then has two values.
+func (p *prover) note(t *term) {
+	t.walk(func(t *term) {
+		if p.shifted[t.key] {
+			p.budget = -1
 		}
 	})
-	return differ
 }
 
 // possible reports whether some extension of the current case meets all claims.
@@ -109,7 +118,7 @@ func (p *prover) possible(claims []claim, checked int) bool {
 	for _, c := range claims {
 		result := p.eval(c.term)
 		if o, ok := result.(open); !ok && !slices.Contains(c.results, result) {
-			return false
+			return p.budget < 0
 		} else if ok && unsettled == nil {
 			unsettled = o.on
 		}

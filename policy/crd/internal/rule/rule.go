@@ -91,24 +91,47 @@ type Regexp string
 func HintsOf(rules ...Rule) Hints {
 	hints := Hints{}
 	for _, r := range rules {
-		hints.read(r.term)
+		for _, test := range tests(r.term) {
+			hints.read(test)
+		}
 	}
 	return hints
 }
 
-func (h Hints) read(t *term) {
-	logical := slices.Contains([]string{opAnd, opOr, opNot, opIf}, t.op)
-	switch {
-	case t.op == opAll && t.args[0].args[0].op != opList:
-		h.read(t.args[0])
-		h.read(t.args[1])
-		return
-	case logical:
-		for _, arg := range t.args {
-			h.read(arg)
+// HintsOfChange returns the hints of a rule's two forms. What only one of them has comes first.
+func HintsOfChange(was, is Rule) Hints {
+	hints := Hints{}
+	before, after := HintsOf(was), HintsOf(is)
+	for _, pair := range [][2]Hints{{before, after}, {after, before}} {
+		for name, literals := range pair[0] {
+			hints.Add(name, slices.DeleteFunc(slices.Clone(literals), func(v any) bool { return slices.Contains(pair[1][name], v) })...)
 		}
-		return
 	}
+	all := slices.Concat(tests(is.term), tests(was.term))
+	times := map[string]int{}
+	for _, test := range all {
+		times[test.key]++
+	}
+	slices.SortStableFunc(all, func(a, b *term) int { return times[a.key] - times[b.key] })
+	for _, test := range all {
+		hints.read(test)
+	}
+	return hints
+}
+
+// tests returns the conditions that a term's logic and macros combine.
+func tests(t *term) (all []*term) {
+	overValue := t.op == opAll && t.args[0].args[0].op != opList
+	if !overValue && !slices.Contains([]string{opAnd, opOr, opNot, opIf}, t.op) {
+		return []*term{t}
+	}
+	for _, arg := range t.args {
+		all = append(all, tests(arg)...)
+	}
+	return all
+}
+
+func (h Hints) read(t *term) {
 	var names []string
 	var literals []any
 	regexps := map[*term]bool{}

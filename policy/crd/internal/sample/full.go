@@ -62,7 +62,7 @@ func (f filler) full(s *crds.Schema) any {
 			value = f.put(s, value, admit.Path{step}, below, false)
 		}
 	}
-	if !f.Accepts(s, value) {
+	if value = f.mend(s, value); value == nil {
 		// Fields exclude each other, so the order in which they are tried matters.
 		forward, backward := f.grow(s, f.Smallest(s), nil, false), f.grow(s, f.Smallest(s), nil, true)
 		if value = forward; len(setPaths(s, backward)) > len(setPaths(s, forward)) {
@@ -103,19 +103,21 @@ func (f filler) place(s *crds.Schema, value any, path admit.Path, leaf any) any 
 	if value == nil || leaf == nil {
 		return nil
 	}
-	starts := []any{f.put(s, value, path, leaf, false)}
-	if slices.Contains(path[:len(path)-1], admit.Items) {
-		starts = append(starts, f.put(s, value, path, leaf, true))
+	placed := f.mend(s, f.put(s, value, path, leaf, false))
+	if placed == nil && slices.Contains(path[:len(path)-1], admit.Items) {
+		return f.mend(s, f.put(s, value, path, leaf, true))
 	}
-	wanted := slices.Concat(setPaths(s, value), setPaths(s, starts[0]))
-	keep := func(candidate any) bool {
-		f.Work += len(wanted)
+	return placed
+}
+
+// mend returns a valid value that sets all the fields which value sets, or nil.
+func (f filler) mend(s *crds.Schema, value any) any {
+	if f.Accepts(s, value) {
+		return value
+	}
+	wanted := setPaths(s, value)
+	return f.Search(s, value, Goal{Keep: func(candidate any) bool {
+		f.Work += len(wanted) / 4
 		return !slices.ContainsFunc(wanted, func(p admit.Path) bool { return len(p.Select(candidate)) == 0 })
-	}
-	for _, start := range starts {
-		if found := f.Search(s, start, Goal{Keep: keep}); found != nil {
-			return found
-		}
-	}
-	return nil
+	}})
 }

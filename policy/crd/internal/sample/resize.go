@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -13,7 +14,11 @@ import (
 
 // Resize returns a list or an object of s, grown to a size as far as it can be.
 func (m *Maker) Resize(s *crds.Schema, value any, size int) any {
-	size = min(size, MaxSize)
+	// Least sizes multiply where lists and maps nest.
+	const maxBytes = 256 << 10
+	if item := cmp.Or(s.Items, s.AdditionalProperties); item != nil && size > 1 {
+		size = min(size, MaxSize, maxBytes/len(admit.Key(m.Smallest(item))))
+	}
 	switch value := value.(type) {
 	case []any:
 		return m.growList(s, slices.Clip(value), size)

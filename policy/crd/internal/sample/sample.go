@@ -134,9 +134,14 @@ func (m *Maker) Embed(s *crds.Schema, path admit.Path, leaf any) any {
 
 // Shrink removes fields and items from value for as long as it stays good.
 func Shrink(value any, good func(any) bool) any {
+	// A long list or map is there for its length, and its items are as small as they get.
+	const long = 24
 	switch whole := value.(type) {
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(whole)) {
+			if len(whole) >= long {
+				break
+			}
 			if smaller := without(whole, name); good(smaller) {
 				whole = smaller
 			} else {
@@ -145,8 +150,6 @@ func Shrink(value any, good func(any) bool) any {
 		}
 		return whole
 	case []any:
-		// A long list is there for its length, and its items are as small as they get.
-		const long = 8
 		for at := len(whole) - 1; at >= 0 && len(whole) < long; at-- {
 			if smaller := slices.Delete(slices.Clone(whole), at, at+1); good(smaller) {
 				whole = smaller

@@ -32,7 +32,7 @@ func (m *Maker) variants(s *crds.Schema, literals []any) []any {
 		return known
 	}
 	// Without literals to tell values apart, a few are as good as many.
-	most := 3 + 8*len(literals)
+	most := 3 + 12*len(literals)
 	var valid []any
 	seen := map[string]bool{}
 	for guess := range m.guesses(s, literals) {
@@ -191,7 +191,15 @@ func shapedTexts(s *crds.Schema, literals []any) (guesses []any) {
 	for i := range expressions[:min(len(expressions), 4)] {
 		ask(1, slices.Delete(slices.Clone(expressions), i, i+1), expressions[i:i+1])
 	}
-	ask(1, expressions, nil)
+	if len(expressions) > 1 {
+		ask(1, expressions, nil)
+	}
+	for i, text := range texts(literals) {
+		if s.Pattern != "" && i < 2 {
+			ask(1, []string{"^" + regexp.QuoteMeta(text)}, nil)
+			ask(1, []string{regexp.QuoteMeta(text) + "$"}, nil)
+		}
+	}
 	for _, n := range numeric(literals) {
 		if 1 < n && n < MaxSize {
 			ask(int(n), nil, nil)
@@ -219,16 +227,16 @@ func joinedTexts(literals []any) (guesses []any) {
 			separators = append([]string{part}, separators...)
 		}
 	}
-	for _, separator := range separators {
-		for _, part := range parts {
+	const few = 4
+	shortest := slices.SortedStableFunc(slices.Values(parts), func(a, b string) int { return len(a) - len(b) })
+	for i, part := range parts {
+		for _, separator := range separators {
 			guesses = append(guesses, part+separator+"a", "a"+separator+part)
 		}
-	}
-	const few = 12
-	parts = parts[:min(len(parts), few)]
-	for _, first := range parts {
-		for _, second := range parts {
-			guesses = append(guesses, first+separators[0]+second)
+		for _, second := range shortest[:min(len(parts), few)] {
+			if i < 2*few && second != part {
+				guesses = append(guesses, part+separators[0]+second, part+"."+second)
+			}
 		}
 	}
 	return guesses

@@ -9,8 +9,11 @@ import (
 	"github.com/dovetail-release/dovetail/policy/crd/internal/rule"
 )
 
-// maxWork is how much validating one search may do. It takes some tens of milliseconds.
-const maxWork = 60_000
+// How much validating one search may do. Mending what surrounds a kept part takes few edits.
+const (
+	maxWantWork = 60_000
+	maxMendWork = 15_000
+)
 
 // A Goal is what a search asks of a value, besides that it is valid.
 type Goal struct {
@@ -32,7 +35,10 @@ type trial struct {
 // Search edits start, a step at a time, into a value that s accepts and that
 // meets the goal. It returns nil if it finds none.
 func (m *Maker) Search(s *crds.Schema, start any, goal Goal) any {
-	stop := m.Work + maxWork
+	stop := m.Work + maxWantWork
+	if goal.Keep != nil {
+		stop = m.Work + maxMendWork
+	}
 	seen := map[string]bool{}
 	// The trials that have the fewest faults and took the fewest edits are continued first.
 	waiting := map[int][]trial{}

@@ -1,0 +1,198 @@
+package crd_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"github.com/dovetail-release/dovetail/charts/crds"
+	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/policy/crd"
+)
+
+func parse(t *testing.T, text string) []crds.CRD {
+	t.Helper()
+	all, err := crds.Parse("crd.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// kindWith returns a CRD with one version, whose .spec has the given keywords.
+func kindWith(t *testing.T, kind, spec string) []crds.CRD {
+	t.Helper()
+	return parse(t, fmt.Sprintf(`kind: CustomResourceDefinition
+spec:
+  group: example.com
+  names: {kind: %s, plural: %ss}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, %s}}}}}
+`, kind, strings.ToLower(kind), spec))
+}
+
+func summary(findings []policy.Finding) string {
+	var text strings.Builder
+	for _, f := range findings {
+		words := []string{string(f.Verdict), f.Rule, f.Path}
+		if f.WitnessBefore != nil {
+			words = append(words, "pair")
+		} else if f.Witness != nil {
+			words = append(words, "witness")
+		}
+		if f.Action != "" {
+			words = append(words, "action")
+		}
+		fmt.Fprintln(&text, strings.Join(strings.Fields(strings.Join(words, " ")), " "))
+	}
+	return text.String()
+}
+
+// The conformance tests have a real API server judge the witnesses of these cases.
+func TestEachChangeHasItsRuleAndVerdict(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"definition", "spec", "status", "cel"} {
+		archive, err := txtar.ParseFile(filepath.Join("testdata", table+".txtar"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range archive.Files {
+			t.Run(table+"/"+file.Name, func(t *testing.T) {
+				t.Parallel()
+				parts := strings.Split(string(file.Data), "\n=>\n")
+				side := func(i int) []crds.CRD { return parse(t, strings.Replace(string(archive.Comment), "CASE", parts[i], 1)) }
+				found := crd.Compare(side(0), side(1), crd.Options{})
+				if diff := cmp.Diff(parts[2], summary(found)); diff != "" {
+					t.Errorf("(-want +got)\n%s\n%+v", diff, found)
+				}
+				if diff := cmp.Diff(found, crd.Compare(side(0), side(1), crd.Options{})); diff != "" {
+					t.Errorf("a second run differs:\n%s", diff)
+				}
+				if alone := crd.Compare(side(1), side(1), crd.Options{}); len(alone) > 0 {
+					t.Errorf("a CRD differs from itself: %+v", alone)
+				}
+			})
+		}
+	}
+}
+
+func TestEachRuleHasACaseAndALineInTheDocs(t *testing.T) {
+	t.Parallel()
+	read := func(pattern string) string {
+		names, _ := filepath.Glob(pattern)
+		var all strings.Builder
+		for _, name := range names {
+			data, err := os.ReadFile(name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all.Write(data)
+		}
+		return all.String()
+	}
+	cases, docs := read("testdata/*.txtar"), read("../../docs/crds.md")
+	rules := regexp.MustCompile(`= (\w+)\("([a-z-]+)"\)`).FindAllStringSubmatch(read("rules.go"), -1)
+	if len(rules) == 0 {
+		t.Fatal("rules.go holds no rule")
+	}
+	for _, m := range rules {
+		verdict, rule := strings.Replace(m[1], "tightening", "breaking", 1), m[2]
+		if !regexp.MustCompile(`(?m)^` + verdict + " " + rule + `( |$)`).MatchString(cases) {
+			t.Errorf("no case gives %s %s", verdict, rule)
+		}
+		if line := "| `" + rule + "` | " + verdict + " |"; !strings.Contains(docs, line) {
+			t.Errorf("docs/crds.md lacks the line %s", line)
+		}
+	}
+}
+
+func TestAWitnessHoldsOnlyWhatItMust(t *testing.T) {
+	t.Parallel()
+	const rest = `required: [id], x-kubernetes-validations: [{rule: "has(self.a) || has(self.b)"}], properties: {id: {type: string, pattern: '^id-\d$'}, a: {type: integer}, other: {type: string}`
+	found := crd.Compare(kindWith(t, "Widget", rest+`, b: {type: integer}}`), kindWith(t, "Widget", rest+`, b: {type: integer, maximum: 7}}`), crd.Options{})
+	want := map[string]any{
+		"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "example"},
+		"spec": map[string]any{"id": "id-1", "b": int64(8)},
+	}
+	if diff := cmp.Diff(want, found[0].Witness); diff != "" {
+		t.Error(diff)
+	}
+	if found[0].File != "crd.yaml" || found[0].Line != 6 {
+		t.Errorf("the finding is at %s:%d", found[0].File, found[0].Line)
+	}
+}
+
+func TestASuccessorListsWhatConverts(t *testing.T) {
+	t.Parallel()
+	const text = "{type: string}"
+	old := kindWith(t, "Provisioner", strings.ReplaceAll(`properties: {weight: T, ttl: T, size: T, labels: T, config: {type: object, properties: {a: T, b: T, c: T}}}`, "T", text))
+	next := kindWith(t, "Pool", strings.ReplaceAll(`properties: {weight: T, size: {type: integer}, template: {type: object, properties: {labels: T, agent: {type: object, properties: {a: T, b: T}}}}}`, "T", text))
+	options := crd.Options{Successors: map[string]string{"provisioners.example.com": "pools.example.com"}}
+	const list = `feature field-lost .spec.size
+feature field-lost .spec.ttl
+feature field-lost .spec.config.c
+feature field-moved .spec.template.agent
+feature field-moved .spec.template.labels
+feature field-new .spec.size
+feature field-new .spec.template
+feature fields-kept
+`
+	both := []crds.CRD{old[0], next[0]}
+	for _, step := range []struct {
+		before, after []crds.CRD
+		want          string
+	}{
+		{old, both, list + "feature crd-added action\n"},
+		{both, both, ""},
+		{both, next, "breaking crd-removed witness action\n" + list},
+	} {
+		if diff := cmp.Diff(step.want, summary(crd.Compare(step.before, step.after, options))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestAVersionThatNoReleaseStoredNeedsNoMigration(t *testing.T) {
+	t.Parallel()
+	after := kindWith(t, "Widget", "")
+	before := kindWith(t, "Widget", "")
+	before[0].Versions = append(before[0].Versions, crds.Version{Name: "v1beta1", Served: true, Schema: after[0].Versions[0].Schema})
+	for release, migrates := range map[string]bool{"": false, "v0.3.0": true} {
+		found := crd.Compare(before, after, crd.Options{StoredBy: func(string, string) string { return release }})
+		if action := found[0].Action; strings.Contains(action, `"storedVersions":["v1"]`) != migrates || !strings.Contains(action, release) {
+			t.Errorf("stored by %q: %s", release, action)
+		}
+	}
+}
+
+func TestHugeLeastSizesGiveAVerdictWithoutAWitness(t *testing.T) {
+	t.Parallel()
+	nested := strings.Repeat("{type: array, minItems: 4000, items: ", 4) + "{type: string, minLength: 9000000000}" + strings.Repeat("}", 4)
+	before := kindWith(t, "Widget", "required: [a], properties: {b: {type: string}, a: "+nested+"}")
+	after := kindWith(t, "Widget", "required: [a], properties: {a: "+nested+"}")
+	if got := summary(crd.Compare(before, after, crd.Options{})); got != "breaking field-removed .spec.b\n" {
+		t.Error(got)
+	}
+}
+
+func TestAManifestNamesWhatItCouldNotSet(t *testing.T) {
+	t.Parallel()
+	c := kindWith(t, "Widget", `x-kubernetes-validations: [{rule: "has(self.a) != has(self.b)"}], properties: {a: {type: string}, b: {type: string},
+      terms: {type: array, x-kubernetes-validations: [{rule: "self.all(t, !has(t.id) || !has(t.tag))"}],
+        items: {type: object, properties: {id: {type: integer}, tag: {type: boolean}}}}}`)[0]
+	manifest, unset := crd.Manifest(c, c.Versions[0])
+	want := map[string]any{"a": "example", "terms": []any{map[string]any{"tag": true}, map[string]any{"id": int64(1)}}}
+	if diff := cmp.Diff([]any{want, []string{".spec.b"}}, []any{manifest["spec"], unset}); diff != "" {
+		t.Error(diff)
+	}
+	c.Versions[0].Schema.Validations = []crds.Validation{{Rule: "false"}}
+	if manifest, unset := crd.Manifest(c, c.Versions[0]); manifest != nil || len(unset) != 1 {
+		t.Errorf("an impossible CRD gives %v, without %v", manifest, unset)
+	}
+}
