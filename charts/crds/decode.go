@@ -123,7 +123,12 @@ func (d *decoder) store(e entry, target any) {
 	case *bool:
 		d.scalar(e, to, "true or false")
 	case **int64:
-		d.scalar(e, to, "a whole number")
+		// The YAML library would cut a fraction off.
+		if whole, ok := d.data(e).(int64); ok {
+			*to = &whole
+		} else if d.is(e, yaml.ScalarNode, "a whole number") {
+			d.fail(e.line, "%s must be a whole number, not %q", e.key, e.value.Value)
+		}
 	case **float64:
 		if d.scalar(e, to, "a number"); *to != nil {
 			d.needFinite(e, **to)

@@ -26,6 +26,9 @@ func (c *comparison) crds(ctx context.Context) ([]policy.Finding, error) {
 		return nil, fmt.Errorf("at %s: %w", git.Short(c.new.commit), err)
 	}
 	if dir := c.ws.Config.CRDs.Dir; dir != "" && c.dir == "." {
+		if err := c.needCRDFolder(dir); err != nil {
+			return nil, err
+		}
 		if _, err := fs.Stat(c.old.tree, dir); err != nil {
 			before = besideSurvivors(before, after)
 		}
@@ -43,6 +46,20 @@ func (c *comparison) crds(ctx context.Context) ([]policy.Finding, error) {
 	}
 	findings := crd.Compare(before, after, options)
 	return findings, historyErr
+}
+
+// needCRDFolder refuses a crds.dir that is most likely misspelt. Old commits may well lack it.
+func (c *comparison) needCRDFolder(dir string) error {
+	head, err := c.ws.Files()
+	if err != nil {
+		return err
+	}
+	for _, files := range []fs.FS{c.new.tree, c.old.tree, head} {
+		if _, err := fs.Stat(files, dir); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("crds.dir names %s, which neither HEAD nor the compared commits have\n  fix: correct it in .dovetail.yaml, or remove it to have the CRDs found", dir)
 }
 
 // besideSurvivors narrows inferred CRDs to the folders that became crds.dir:

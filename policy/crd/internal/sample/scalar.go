@@ -33,6 +33,10 @@ func (m *Maker) variants(s *crds.Schema, literals []any) []any {
 	}
 	// Without literals to tell values apart, a few are as good as many.
 	most := 3 + 12*len(literals)
+	if s.Minimum != nil || s.Maximum != nil {
+		// A rule may hold the number against another field's, so those at its bounds count too.
+		most += 6
+	}
 	var valid []any
 	seen := map[string]bool{}
 	for guess := range m.guesses(s, literals) {
