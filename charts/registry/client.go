@@ -8,6 +8,7 @@ package registry
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
@@ -78,7 +79,8 @@ func (c *Client) PlainHTTP(ctx context.Context, ref Ref) bool {
 		}
 		response, err := (&http.Client{Timeout: c.options.Timeout}).Do(request)
 		if err != nil {
-			return errors.Is(err, http.ErrSchemeMismatch), nil
+			_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+			return notTLS || errors.Is(err, http.ErrSchemeMismatch), nil
 		}
 		return false, response.Body.Close()
 	})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -96,6 +97,22 @@ func TestOnlyLoopbackMayLackTLS(t *testing.T) {
 		if loopback(host) != want {
 			t.Errorf("loopback(%q) = %t", host, !want)
 		}
+	}
+}
+
+func TestALoopbackServerThatAnswersTLSWithAPageIsPlain(t *testing.T) {
+	t.Parallel()
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			_, _ = io.WriteString(conn, "<!DOCTYPE html>")
+			_, _ = io.Copy(io.Discard, conn)
+			_ = conn.Close()
+		}
+	}()
+	if !New(Options{}).PlainHTTP(t.Context(), must(NewRef(listener.Addr().String(), "widget", "1.0.0"))) {
+		t.Error("it is taken for TLS")
 	}
 }
 
