@@ -19,7 +19,11 @@ func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, erro
 	if err != nil {
 		return nil, err
 	}
-	g := &lineage{repo: l.job.repo, tip: fix.ID, floor: l.Start, revisions: map[string][]git.Revision{}, seen: map[string]bool{}}
+	files, err := l.job.repo.Tree(l.tree)
+	if err != nil {
+		return nil, err
+	}
+	g := &lineage{repo: l.job.repo, files: files, tip: fix.ID, floor: l.Start, revisions: map[string][]git.Revision{}, seen: map[string]bool{}}
 	var needed []string
 	for round := []string{fix.ID}; len(round) > 0; {
 		commits, err := l.job.commits(round)
@@ -59,7 +63,9 @@ func inConflict(changes []git.FileChange, conflicts []string) []git.FileChange {
 
 // A lineage is the history of some files, from tip down to what floor has.
 type lineage struct {
-	repo       *git.Repo
+	repo *git.Repo
+	// files are those of the line.
+	files      *git.Tree
 	tip, floor string
 	revisions  map[string][]git.Revision
 	seen       map[string]bool
@@ -70,7 +76,10 @@ func (g *lineage) buildOn(ctx context.Context, changes map[string][]git.FileChan
 	var unread []string
 	for _, files := range changes {
 		for _, change := range files {
-			if change.Old != "" && g.revisions[change.Path] == nil {
+			// A file that the line has just as the commit found it cannot conflict.
+			if id, err := g.files.ObjectID(change.Path); err != nil {
+				return nil, err
+			} else if change.Old != "" && change.Old != id && g.revisions[change.Path] == nil {
 				unread = append(unread, change.Path)
 			}
 		}
