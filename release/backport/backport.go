@@ -42,7 +42,6 @@ type job struct {
 
 	index  *presence.Index
 	proofs memo[[2]string, presence.Proof]
-	merges memo[[2]string, git.Merge]
 	apis   memo[[2]string, declarations]
 }
 
@@ -62,10 +61,12 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 	if err := j.eachLine(ctx, (*line).pickAll); err != nil {
 		return nil, err
 	}
-	if err := j.suggest(ctx); err != nil {
-		return nil, err
-	}
-	if err := j.eachLine(ctx, (*line).planSteps); err != nil {
+	var rest errgroup.Group
+	var gaps []plan.Problem
+	rest.Go(func() error { return j.suggest(ctx) })
+	rest.Go(func() error { return j.eachLine(ctx, (*line).planSteps) })
+	rest.Go(func() (err error) { gaps, err = j.gaps(ctx); return err })
+	if err := rest.Wait(); err != nil {
 		return nil, err
 	}
 	for _, l := range j.lines {
@@ -73,7 +74,8 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 		j.result.Add(l.steps.Steps...)
 		j.result.Report(l.steps.Problems...)
 	}
-	return j.result, j.warnOfGaps(ctx)
+	j.result.Report(gaps...)
+	return j.result, nil
 }
 
 func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err error) {
@@ -91,9 +93,7 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 	if j.fixes, err = j.findFixes(ctx); err != nil {
 		return nil, err
 	}
-	tips := j.mainTip()
 	for _, d := range destinations {
-		tips = append(tips, d.Start)
 		if !j.repo.Has(d.Start) {
 			if err := j.repo.Fetch(ctx, j.remote.Name, "refs/heads/"+d.Branch); err != nil {
 				return nil, err
@@ -102,7 +102,24 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 		j.lines = append(j.lines, &line{job: j, Line: &Line{Destination: d}, newer: j.lines, picked: make(chan struct{})})
 	}
 	ws.Progressf("trying the picks")
-	return j, j.index.Prepare(ctx, tips, idsOf(j.fixes))
+	return j, j.prepare(ctx)
+}
+
+// prepare does for all lines at once what each would start with.
+func (j *job) prepare(ctx context.Context) error {
+	tips, trees := j.mainTip(), []string(nil)
+	for _, l := range j.lines {
+		start, err := j.repo.Commit(l.Start)
+		if err != nil {
+			return err
+		}
+		l.tree, tips, trees = start.Tree, append(tips, l.Start), append(trees, start.Tree)
+	}
+	var picks sync.WaitGroup
+	defer picks.Wait()
+	// A line that needs its pick meets the error again.
+	picks.Go(func() { _ = j.index.Picker.Prepare(ctx, j.fixes[0], trees...) })
+	return j.index.Prepare(ctx, tips, idsOf(j.fixes))
 }
 
 // eachLine starts the lines in their order, so that one may wait for the newer ones.
@@ -120,10 +137,6 @@ func (j *job) proof(ctx context.Context, tip, commit string) (presence.Proof, er
 		proofs, err := j.index.Find(ctx, tip, commit)
 		return proofs[commit], err
 	})
-}
-
-func (j *job) merge(ctx context.Context, c git.Commit, tree string) (git.Merge, error) {
-	return j.merges.get([2]string{c.ID, tree}, func() (git.Merge, error) { return j.repo.Pick(ctx, c, tree) })
 }
 
 // A memo computes each value once, however many lines ask for it.

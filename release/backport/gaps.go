@@ -11,31 +11,34 @@ import (
 	"github.com/dovetail-release/dovetail/release/plan"
 )
 
-// warnOfGaps warns where an upgrade would lose a fix: main, or a supported line newer than the oldest one asked for, lacks it.
-func (j *job) warnOfGaps(ctx context.Context) error {
+// gaps warns where an upgrade would lose a fix: main, or a supported line newer than the oldest one asked for, lacks it.
+func (j *job) gaps(ctx context.Context) ([]plan.Problem, error) {
 	oldest := j.lines[len(j.lines)-1].Destination.Line
 	if oldest == nil {
-		return nil
+		return nil, nil
 	}
 	others, err := onLines(j.ws, slices.DeleteFunc(j.ws.Supported(), func(l policy.Line) bool { return l.Compare(*oldest) <= 0 }))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if main := j.ws.Main(); main.Commit != "" {
 		others = slices.Insert(others, 0, Destination{Branch: main.Name, Start: main.Commit})
 	}
+	var all []plan.Problem
 	for _, d := range others {
 		if slices.ContainsFunc(j.lines, func(l *line) bool { return l.Branch == d.Branch }) {
 			continue
 		}
-		if err := j.warnOfGap(ctx, d); err != nil {
-			return err
+		problems, err := j.gapsOn(ctx, d)
+		if err != nil {
+			return nil, err
 		}
+		all = append(all, problems...)
 	}
-	return nil
+	return all, nil
 }
 
-func (j *job) warnOfGap(ctx context.Context, d Destination) error {
+func (j *job) gapsOn(ctx context.Context, d Destination) ([]plan.Problem, error) {
 	name, what := d.Branch, d.Branch
 	if d.Line != nil {
 		name, what = d.Line.String(), "the supported line "+d.Line.String()
@@ -45,7 +48,7 @@ func (j *job) warnOfGap(ctx context.Context, d Destination) error {
 	for _, fix := range j.fixes {
 		switch proof, err := j.proof(ctx, d.Start, fix.ID); {
 		case err != nil:
-			return err
+			return nil, err
 		case proof.Reverted:
 			problems = append(problems, plan.Warn("reverted", fmt.Sprintf("%s took back %s", what, fix), "make sure that older lines should still get it"))
 		case !proof.Present():
@@ -56,9 +59,8 @@ func (j *job) warnOfGap(ctx context.Context, d Destination) error {
 		problems = append(problems, plan.Warn("newer-line",
 			fmt.Sprintf("%s is left without %s, so an upgrade would lose the fix", what, strings.Join(lacking, ", ")), "add "+name+" to -to"))
 	}
-	for _, problem := range problems {
-		problem.Ref = d.Branch
-		j.result.Report(problem)
+	for i := range problems {
+		problems[i].Ref = d.Branch
 	}
-	return nil
+	return problems, nil
 }

@@ -11,45 +11,77 @@ import (
 // mostPrerequisites bounds the search. With more, resolving the conflict is the smaller change.
 const mostPrerequisites = 10
 
+// A touch is one commit's change to one file.
+type touch struct{ commit, path string }
+
+// A lineage traces which commits a fix builds on. It predicts git's conflicts
+// from the diffs, so that merges are spent only on checking the answer.
+type lineage struct {
+	*line
+	fix git.Commit
+	// revisions holds the histories read so far, from the fix down to what the line has.
+	revisions map[string][]git.Revision
+	seen      map[string]bool
+}
+
 // dependencies returns the commits that the line lacks and on which the fix builds,
-// directly or through each other, oldest first. It predicts git's conflicts from
-// the diffs, so that merges are spent only on checking the answer. It stops once there are too many.
+// directly or through each other, oldest first. It stops once there are too many.
 func (l *line) dependencies(ctx context.Context, fix git.Commit) ([]string, error) {
 	tip, err := l.sketch(ctx)
 	if err != nil {
 		return nil, err
 	}
-	files, err := l.job.repo.Tree(l.tree)
+	g := &lineage{line: l, fix: fix, revisions: map[string][]git.Revision{}, seen: map[string]bool{}}
+	queue, err := g.touches(ctx, []string{fix.ID})
+	var needed []string
+	// Diffs are the cost, and a few files of a large commit often show that it needs too much.
+	for batch := 4; len(queue) > 0 && err == nil; batch = min(2*batch, 1024) {
+		now := min(batch, len(queue))
+		found, err := g.buildOn(ctx, queue[:now])
+		if err != nil {
+			return nil, err
+		}
+		proofs, err := l.job.index.Find(ctx, tip, found...)
+		if err != nil {
+			return nil, err
+		}
+		found = slices.DeleteFunc(found, func(id string) bool { return proofs[id].Present() })
+		if needed = append(needed, found...); len(needed) > mostPrerequisites {
+			return needed, nil
+		}
+		more, err := g.touches(ctx, found)
+		if err != nil {
+			return nil, err
+		}
+		queue = append(queue[now:], more...)
+	}
+	return l.job.index.Sorted(needed), err
+}
+
+// touches returns the changes of the commits that may conflict: not those to a file that the line has just as they found it.
+func (g *lineage) touches(ctx context.Context, ids []string) ([]touch, error) {
+	files, err := g.job.repo.Tree(g.tree)
 	if err != nil {
 		return nil, err
 	}
-	g := &lineage{repo: l.job.repo, files: files, tip: fix.ID, floor: l.Start, revisions: map[string][]git.Revision{}, seen: map[string]bool{}}
-	var needed []string
-	for round := []string{fix.ID}; len(round) > 0; {
-		commits, err := l.job.commits(round)
+	var touches []touch
+	for _, id := range ids {
+		changes, err := g.job.index.Files(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		changes, err := l.job.repo.FileChanges(ctx, commits)
-		if err != nil {
-			return nil, err
+		if id == g.fix.ID {
+			changes = inConflict(changes, g.Picks[g.blocked].Conflicts)
 		}
-		if own, ok := changes[fix.ID]; ok {
-			changes[fix.ID] = inConflict(own, l.Picks[l.blocked].Conflicts)
-		}
-		if round, err = g.buildOn(ctx, changes); err != nil {
-			return nil, err
-		}
-		proofs, err := l.job.index.Find(ctx, tip, round...)
-		if err != nil {
-			return nil, err
-		}
-		round = slices.DeleteFunc(round, func(id string) bool { return proofs[id].Present() })
-		if needed = append(needed, round...); len(needed) > mostPrerequisites {
-			return needed, nil
+		for _, change := range changes {
+			if has, err := files.ObjectID(change.Path); err != nil {
+				return nil, err
+			} else if change.Old != "" && change.Old != has {
+				touches = append(touches, touch{id, change.Path})
+			}
 		}
 	}
-	return l.job.index.Sorted(needed), nil
+	return touches, nil
 }
 
 // inConflict narrows a fix to its files that conflict, unless one of those has another name on the line.
@@ -61,43 +93,26 @@ func inConflict(changes []git.FileChange, conflicts []string) []git.FileChange {
 	return kept
 }
 
-// A lineage is the history of some files, from tip down to what floor has.
-type lineage struct {
-	repo *git.Repo
-	// files are those of the line.
-	files      *git.Tree
-	tip, floor string
-	revisions  map[string][]git.Revision
-	seen       map[string]bool
-}
-
-// buildOn returns the commits, not seen before, that last changed the lines which these change, or the ones next to them.
-func (g *lineage) buildOn(ctx context.Context, changes map[string][]git.FileChange) ([]string, error) {
+// buildOn returns the commits, not seen before, that last changed the touched lines or the ones next to them.
+func (g *lineage) buildOn(ctx context.Context, touches []touch) ([]string, error) {
 	var unread []string
-	for _, files := range changes {
-		for _, change := range files {
-			// A file that the line has just as the commit found it cannot conflict.
-			if id, err := g.files.ObjectID(change.Path); err != nil {
-				return nil, err
-			} else if change.Old != "" && change.Old != id && g.revisions[change.Path] == nil {
-				unread = append(unread, change.Path)
-			}
+	for _, t := range touches {
+		if g.revisions[t.path] == nil {
+			unread = append(unread, t.path)
 		}
 	}
 	if len(unread) > 0 {
-		revisions, err := g.repo.Revisions(ctx, g.tip, g.floor, unread)
+		revisions, err := g.job.repo.Revisions(ctx, g.fix.ID, g.Start, unread)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(g.revisions, revisions)
 	}
 	var earlier []string
-	for id, files := range changes {
-		for _, change := range files {
-			revisions := g.revisions[change.Path]
-			if at := slices.IndexFunc(revisions, func(r git.Revision) bool { return r.Commit == id }); at >= 0 {
-				earlier = append(earlier, beneath(revisions[at:])...)
-			}
+	for _, t := range touches {
+		revisions := g.revisions[t.path]
+		if at := slices.IndexFunc(revisions, func(r git.Revision) bool { return r.Commit == t.commit }); at >= 0 {
+			earlier = append(earlier, beneath(revisions[at:])...)
 		}
 	}
 	return slices.DeleteFunc(earlier, func(id string) bool {

@@ -37,11 +37,8 @@ type line struct {
 
 func (l *line) pickAll(ctx context.Context) error {
 	defer close(l.picked)
-	start, err := l.job.repo.Commit(l.Start)
-	if err != nil {
-		return err
-	}
-	l.tree, l.Outcome, l.resolutions = start.Tree, Present, map[string][]git.Commit{}
+	start := l.tree
+	l.Outcome, l.resolutions = Present, map[string][]git.Commit{}
 	if err := l.findWorktrees(ctx); err != nil {
 		return err
 	}
@@ -61,7 +58,7 @@ func (l *line) pickAll(ctx context.Context) error {
 	}
 	slices.Sort(l.Conflicts)
 	l.Conflicts = slices.Compact(l.Conflicts)
-	if l.Outcome == Picked && l.tree == start.Tree {
+	if l.Outcome == Picked && l.tree == start {
 		// A fix and its revert would otherwise be picked again by every run.
 		l.Outcome, l.drafts, l.sketches = Present, nil, nil
 		for _, p := range l.Picks {
@@ -95,7 +92,7 @@ func (l *line) pick(ctx context.Context, fix git.Commit, p *Pick) error {
 		l.warn("reverted", fmt.Sprintf("%s had %s as %s, and took it back", l.Branch, git.Short(fix.ID), git.Short(proof.Commit)),
 			"make sure that the reason for the revert is gone, or leave this line out")
 	}
-	merge, err := l.job.merge(ctx, fix, l.tree)
+	merge, err := l.job.index.Picker.Pick(ctx, fix, l.tree)
 	switch {
 	case err != nil:
 		return err

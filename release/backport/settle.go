@@ -112,7 +112,7 @@ func (l *line) adopt(ctx context.Context, fix git.Commit, commits []git.Commit) 
 // replay picks the commits onto a tree, and drafts those that change it.
 func (j *job) replay(ctx context.Context, commits []git.Commit, tree string) (drafts []git.Draft, clean bool, err error) {
 	for _, c := range commits {
-		merge, err := j.merge(ctx, c, tree)
+		merge, err := j.index.Picker.Pick(ctx, c, tree)
 		if err != nil || !merge.Clean {
 			return nil, false, err
 		}

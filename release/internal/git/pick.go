@@ -3,9 +3,11 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-
-	"github.com/dovetail-release/dovetail/release/internal/run"
+	"strings"
+	"sync"
 )
 
 // A Merge is the result of a cherry-pick that had no checkout.
@@ -17,24 +19,74 @@ type Merge struct {
 	Conflicts []string
 }
 
-// Pick applies a commit's change from its first parent to a tree, with the
-// merge that git cherry-pick uses. It touches no ref, index or work tree.
-func (r *Repo) Pick(ctx context.Context, c Commit, onto string) (Merge, error) {
-	// Git 2.39 cannot be told the merge base, so the tree is given the pick's parent as its own.
-	object := "tree " + onto + "\n"
-	if len(c.Parents) > 0 {
-		object += "parent " + c.Parents[0] + "\n"
+// A Picker applies a commit's change from its first parent to trees, with the
+// merge that git cherry-pick uses. It touches no ref, index or work tree, and
+// remembers its results. It is safe for concurrent use.
+type Picker struct {
+	repo   *Repo
+	merges sync.Map // [2]string{commit, tree} → Merge
+}
+
+// Picker returns a new picker.
+func (r *Repo) Picker() *Picker { return &Picker{repo: r} }
+
+// Pick applies the commit to a tree.
+func (p *Picker) Pick(ctx context.Context, c Commit, tree string) (Merge, error) {
+	err := p.Prepare(ctx, c, tree)
+	known, _ := p.merges.Load([2]string{c.ID, tree})
+	merge, _ := known.(Merge)
+	return merge, err
+}
+
+// Prepare works out the picks of a commit onto several trees in one process, which takes a fraction of the time.
+func (p *Picker) Prepare(ctx context.Context, c Commit, trees ...string) error {
+	trees = slices.DeleteFunc(slices.Clone(trees), func(tree string) bool {
+		_, known := p.merges.Load([2]string{c.ID, tree})
+		return known
+	})
+	if len(trees) == 0 {
+		return nil
 	}
-	const who = "Dovetail <dovetail@invalid>"
-	object += fmt.Sprintf("author %s %d +0000\ncommitter %[1]s %[2]d +0000\n\npick\n", who, max(c.Time.Unix(), 0))
-	ours, err := r.Feed(ctx, object, "hash-object", "-w", "-t", "commit", "--stdin")
+	siblings, err := p.siblings(ctx, c, trees)
 	if err != nil {
-		return Merge{}, err
+		return err
 	}
-	out, err := r.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, c.ID)
-	fields := split(out, 0)
-	if err != nil && !run.Exited(err, 1) || len(fields) == 0 {
-		return Merge{}, fmt.Errorf("picking %s: %w", c, err)
+	pairs := strings.Join(siblings, " "+c.ID+"\n") + " " + c.ID + "\n"
+	out, err := p.repo.Feed(ctx, pairs, "merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories")
+	if err != nil {
+		return fmt.Errorf("picking %s: %w", c, err)
 	}
-	return Merge{Tree: fields[0], Clean: err == nil, Conflicts: slices.Compact(fields[1:])}, nil
+	for _, tree := range trees {
+		var record string
+		record, out, _ = strings.Cut(out, "\x00\x00")
+		fields := split(record, 0)
+		if len(fields) < 2 {
+			return fmt.Errorf("picking %s: git merge-tree gave no result", c)
+		}
+		p.merges.Store([2]string{c.ID, tree}, Merge{Clean: fields[0] == "1", Tree: fields[1], Conflicts: slices.Compact(fields[2:])})
+	}
+	return nil
+}
+
+// siblings writes a throwaway commit for each tree, with c's first parent. Git 2.39 has no other way to be told the merge base.
+func (p *Picker) siblings(ctx context.Context, c Commit, trees []string) ([]string, error) {
+	scratch, err := os.MkdirTemp("", "dovetail-pick-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	var parent, names string
+	if len(c.Parents) > 0 {
+		parent = "parent " + c.Parents[0] + "\n"
+	}
+	who := fmt.Sprintf("Dovetail <dovetail@invalid> %d +0000", max(c.Time.Unix(), 0))
+	for _, tree := range trees {
+		name := filepath.Join(scratch, tree)
+		if err := os.WriteFile(name, fmt.Appendf(nil, "tree %s\n%sauthor %s\ncommitter %[3]s\n\npick\n", tree, parent, who), 0o600); err != nil {
+			return nil, err
+		}
+		names += name + "\n"
+	}
+	out, err := p.repo.Feed(ctx, names, "hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths")
+	return split(out, '\n'), err
 }

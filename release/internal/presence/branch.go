@@ -14,6 +14,7 @@ const alike = 0.5
 // A branch is the commits of a tip that may hold a copy, newest first.
 type branch struct {
 	repo    *git.Repo
+	picker  *git.Picker
 	tree    *git.Tree
 	commits []*entry
 }
@@ -130,7 +131,7 @@ func (b *branch) byTitle(ctx context.Context, c, other *entry) (bool, error) {
 
 // nothingToPick is false where a pick goes through and still changes something, which shows that part of c is missing.
 func (b *branch) nothingToPick(ctx context.Context, c *entry) (bool, error) {
-	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
+	merge, err := b.picker.Pick(ctx, c.Commit, b.tree.ID())
 	return err == nil && (!merge.Clean || merge.Tree == b.tree.ID()), unlessUnreadable(err)
 }
 

@@ -144,7 +144,7 @@ func (b *branch) changesNothing(ctx context.Context, c *entry) (bool, error) {
 	if lacks, err := b.lacksLine(c); lacks || err != nil {
 		return false, err
 	}
-	merge, err := b.repo.Pick(ctx, c.Commit, b.tree.ID())
+	merge, err := b.picker.Pick(ctx, c.Commit, b.tree.ID())
 	return merge.Clean && merge.Tree == b.tree.ID(), unlessUnreadable(err)
 }
 

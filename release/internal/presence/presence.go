@@ -43,7 +43,9 @@ func (p Proof) Present() bool { return p.Way != "" }
 // An Index answers for any number of tips of one repository, and remembers
 // what it has read. It is safe for concurrent use.
 type Index struct {
-	repo *git.Repo
+	// Picker holds the picks that the index has tried.
+	Picker *git.Picker
+	repo   *git.Repo
 
 	mu      sync.Mutex
 	graph   graph
@@ -52,7 +54,7 @@ type Index struct {
 
 // New returns an empty index.
 func New(repo *git.Repo) *Index {
-	return &Index{repo: repo, graph: graph{at: map[string]int{}}, entries: map[string]*entry{}}
+	return &Index{Picker: repo.Picker(), repo: repo, graph: graph{at: map[string]int{}}, entries: map[string]*entry{}}
 }
 
 // Prepare reads at once what [Index.Find] would read for each of the tips in turn. It only saves time.
@@ -101,7 +103,7 @@ func (x *Index) find(ctx context.Context, tip string, tree *git.Tree, id string)
 	later, contains := x.graph.since(tip, id)
 	c := x.entries[id]
 	x.mu.Unlock()
-	b := &branch{repo: x.repo, tree: tree}
+	b := &branch{repo: x.repo, picker: x.Picker, tree: tree}
 	if contains {
 		reverts, err := x.reverts(ctx, tip, id)
 		if err != nil {
@@ -120,6 +122,15 @@ func (x *Index) find(ctx context.Context, tip string, tree *git.Tree, id string)
 		proof = Proof{Commit: id, Reverted: true}
 	}
 	return proof, err
+}
+
+// Files returns what a commit changed from its first parent. The caller must not change the list.
+func (x *Index) Files(ctx context.Context, commit string) ([]git.FileChange, error) {
+	entries, err := x.read(ctx, []string{commit})
+	if err != nil {
+		return nil, err
+	}
+	return entries[0].files, nil
 }
 
 // Sorted returns commits that [Index.Find] was asked about, with ancestors before their descendants.
