@@ -55,6 +55,7 @@ func (d *draft) propose(ctx context.Context) error {
 	}
 	d.Plan.Report(proposed.Problems...)
 	d.Add(proposed.Steps...)
+	d.URL = &proposed.URL
 	return nil
 }
 

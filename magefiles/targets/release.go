@@ -43,6 +43,10 @@ func Release(ctx context.Context,
 		} else {
 			c.Report(&result.Report)
 		}
-		return c.apply(ctx, &result.Plan)
+		err = c.apply(ctx, &result.Plan)
+		if url := value(result.URL); url != "" {
+			c.Printf("%s", url)
+		}
+		return err
 	})
 }
