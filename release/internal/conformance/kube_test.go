@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestTheTableOfTypesAgreesWithARealServer(t *testing.T) {
 		}
 		// Alpha and beta versions are off by default, and these kinds are only ever sent.
 		optional := strings.Contains(path.Base(apiVersion), "a") ||
-			strings.Contains("AdmissionReview ConversionReview APIGroupDiscovery Eviction Scale TokenRequest", kind)
+			slices.Contains([]string{"AdmissionReview", "ConversionReview", "APIGroupDiscovery", "Eviction", "Scale", "TokenRequest"}, kind)
 		if window, _ := kube.Lookup(apiVersion, kind); !optional && window.Contains(version) && !served[apiVersion][kind] {
 			t.Errorf("%s does not serve %s %s, but the table says %s", version, apiVersion, kind, window)
 		}
