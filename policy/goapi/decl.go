@@ -64,7 +64,7 @@ func (d *decl) parse(fset *token.FileSet) error {
 
 // plainInterface returns nothing for a generic interface, from whose methods Go infers type arguments.
 func (d *decl) plainInterface() (*ast.TypeSpec, *ast.InterfaceType) {
-	if general, ok := d.node.(*ast.GenDecl); ok && general.Tok == token.TYPE {
+	if general, ok := d.node.(*ast.GenDecl); ok && general.Tok == token.TYPE && len(general.Specs) == 1 {
 		if spec, ok := general.Specs[0].(*ast.TypeSpec); ok && spec.TypeParams == nil && !d.Alias {
 			body, _ := spec.Type.(*ast.InterfaceType)
 			return spec, body
@@ -98,7 +98,7 @@ func trim(node ast.Node) bool {
 	case *ast.FuncLit:
 		node.Body.List = nil
 	case *ast.GenDecl:
-		if node.Tok == token.VAR {
+		if node.Tok == token.VAR && len(node.Specs) == 1 {
 			if spec, ok := node.Specs[0].(*ast.ValueSpec); ok && spec.Type != nil {
 				spec.Values = nil
 			}

@@ -100,3 +100,22 @@ func TestPlatformsFollowTheChangedFiles(t *testing.T) {
 		}
 	}
 }
+
+func FuzzWhatReadsHasNoFindingsAgainstItself(f *testing.F) {
+	f.Add(generate(0, 2, ""))
+	f.Add("package p; type (()); var (()); const (A = iota; B); type I interface{ comparable; M() I }")
+	f.Fuzz(func(t *testing.T, src string) {
+		m := fixture(tree("p.go", src), ".", modulePath)
+		before, err := NewReader(linux()).Read(m, nil)
+		if err != nil {
+			return
+		}
+		after, err := NewReader(linux()).Read(m, before)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := Compare(before, after, nil).Findings(); len(got) > 0 {
+			t.Error(listing(got))
+		}
+	})
+}

@@ -39,18 +39,6 @@ type Provider struct {
 	Errors []string `json:"errors,omitempty"`
 }
 
-// Uses adds to the findings of upstream's range the lines of the provider's head that each
-// one touches, under the given name. The provider is type-checked, tests included, and never run.
-// With an error the lines may be incomplete.
-func Uses(ctx context.Context, upstream *workspace.Workspace, r Range, findings []policy.Finding, provider *workspace.Workspace, name string) error {
-	c, err := compare(upstream, r)
-	if err != nil {
-		return err
-	}
-	_, err = c.provider(ctx, findings, provider, name)
-	return err
-}
-
 // providers sets UsedBy on the findings. A provider that cannot be read does not stop the others.
 func (c *comparison) providers(ctx context.Context, findings []policy.Finding) ([]Provider, error) {
 	if len(c.ws.Config.Providers) == 0 {

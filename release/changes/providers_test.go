@@ -1,6 +1,7 @@
 package changes_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -82,6 +83,7 @@ func init() { panic("a provider is never run") }
 	"main.go": `package main
 
 import (
+	"errors"
 	"example.test/aws.git/impl"
 	up "example.test/up.git/cloud"
 )
@@ -116,6 +118,7 @@ func count() int {
 	"lib/lib_test.go": `package lib_test
 
 import (
+	"errors"
 	"example.test/aws.git/helper"
 	. "example.test/up.git/cloud"
 )
@@ -232,10 +235,12 @@ func TestUsesFollowsUpstreamToANewMajorPath(t *testing.T) {
 		testrepo.Files{"go.mod": "module example.test/up.git/v2\ngo 1.24\n", "cloud/cloud.go": newCloud},
 		map[string]testrepo.Files{"aws": {"p.go": "package p\nimport \"example.test/up.git/cloud\"\nvar _ = cloud.Stays\nvar _ = cloud.Node.Drain\n"}})
 	ws, r := up.Open(), changes.Range{From: up.Git("rev-parse", "v1.0.0"), To: up.Git("rev-parse", "HEAD")}
-	findings, err := changes.Between(t.Context(), ws, r)
-	if err == nil {
-		err = changes.Uses(t.Context(), ws, r, findings, providers["aws"].Open(), "ours")
+	findings, findErr := changes.Between(t.Context(), ws, r)
+	preview, err := changes.NewPreview(ws, r)
+	if err := errors.Join(findErr, err); err != nil {
+		t.Fatal(err)
 	}
+	err = preview.Uses(t.Context(), findings, providers["aws"].Open(), "ours")
 	if diff := cmp.Diff([]string{"ours go.mod:5 example.test/up.git", "ours p.go:4 cloud.Node.Drain"}, usedLines(findings)); err != nil || diff != "" {
 		t.Error(err, diff)
 	}

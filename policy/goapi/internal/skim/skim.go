@@ -149,7 +149,9 @@ func (s *skimmer) constants() error {
 		s.at = spec
 		s.statement()
 	})
-	s.add(d, start, s.at)
+	if err == nil && len(d.Names) > 0 {
+		s.add(d, start, s.at)
+	}
 	return err
 }
 

@@ -23,6 +23,7 @@ func FuzzSourceAgreesWithTheParser(f *testing.F) {
 		"package p\nfunc F() struct{ a int }\nfunc G() interface{ M() } { _ = \"\\\"}\" }\nfunc H() func() struct{} { return nil }",
 		"package p\nfunc (l *List[K, V]) M() {}\nfunc (T) N()\nfunc (t (*T)) O() {}",
 		"package p\nconst (\n\tA = iota; B\n\tC, D = 1, 2\n)\nconst ()\ntype (A[T any] struct{}; B [2]int)\nvar f = func() {\n}\nvar m map\n[int]int",
+		"package p; const(",
 		"package p\nvar v = a.\nb\nvar w = 0x1p-2\nvar é = x1.\ny",
 	} {
 		f.Add([]byte(seed))
@@ -92,7 +93,7 @@ func describeSpecs(decl *ast.GenDecl) (all []string) {
 			all = append(all, fmt.Sprint(spec.Names, false, len(spec.Values)))
 		}
 	}
-	if decl.Tok == token.CONST {
+	if decl.Tok == token.CONST && len(constants) > 0 {
 		return []string{fmt.Sprint(constants, false)}
 	}
 	return all
