@@ -83,7 +83,6 @@ func init() { panic("a provider is never run") }
 	"main.go": `package main
 
 import (
-	"errors"
 	"example.test/aws.git/impl"
 	up "example.test/up.git/cloud"
 )
@@ -118,7 +117,6 @@ func count() int {
 	"lib/lib_test.go": `package lib_test
 
 import (
-	"errors"
 	"example.test/aws.git/helper"
 	. "example.test/up.git/cloud"
 )
