@@ -76,7 +76,7 @@ func TestUnfinishedWorkIsNeitherPushedNorLost(t *testing.T) {
 	}
 
 	f.resolve(lines[0], nil)
-	f.holds("note", note(), "conflict markers were committed")
+	f.holds("note", note(), "conflict markers are left")
 	newer.Commit("fix: drop the markers", notesWith("5", "adapted"))
 	newer.Write(files{"forgotten": "new\n"})
 	f.holds("note", note(), "commit or discard forgotten")
@@ -92,6 +92,13 @@ func TestUnfinishedWorkIsNeitherPushedNorLost(t *testing.T) {
 	f.holds("the older line's worktree", older.Git("diff", "HEAD"), "+half done")
 }
 
+func TestResolutionThatKeepsTheLineAsItIsRecordsTheFix(t *testing.T) {
+	f, fix := conflicting(t)
+	f.resolve(f.apply(fix, "1.1").Results[0], files{"notes": notes})
+	f.outcomes(f.apply(fix, "1.0 1.1"), "conflict conflict!")
+	f.outcomes(f.plan(fix, "1.0 1.1"), "present conflict!")
+}
+
 func TestResolutionFollowsABranchThatMoved(t *testing.T) {
 	f, fix := conflicting(t)
 	lines := f.apply(fix, "1.0 1.1").Results
@@ -105,8 +112,8 @@ func TestResolutionFollowsABranchThatMoved(t *testing.T) {
 	f.remoteHas("release-v1.1", notesWith("5", "adapted", "9", "nine"))
 	recovery := result.Results[1].Recovery
 	f.holds("note", recovery.Note, "the branch has moved")
-	f.World.Run(f.Dir, "sh", "-c", "! "+recovery.Finish[0])
-	recovery.Finish[0], f.World.Env = "", f.World.Env.With("GIT_EDITOR=true")
+	f.World.Run(f.Dir, "sh", "-ec", recovery.Finish[0]+"\n! "+recovery.Finish[1])
+	recovery.Finish, f.World.Env = recovery.Finish[2:], f.World.Env.With("GIT_EDITOR=true")
 	f.resolve(result.Results[1], notesWith("5", "adapted", "6", "six"))
 	f.outcomes(f.apply(fix, "1.0"), "conflict")
 	f.equal("picks", f.titles("v1.0.0..release-v1.0"), "fix: six\nfix: five")
@@ -126,6 +133,7 @@ func TestInterruptedRunsLeaveNoWorktreeBehind(t *testing.T) {
 		f.equal("status", f.Git("-C", line.Recovery.Worktree, "status", "--porcelain"), "UU notes")
 	}
 	f.resolve(line, notesWith("5", "adapted"))
+	f.Git("-C", line.Recovery.Worktree, "cherry-pick", "--continue")
 	f.Git("-C", line.Recovery.Worktree, "push", "origin", "HEAD:refs/heads/release-v1.1")
 	if f.outcomes(f.apply(fix, "1.1"), "present"); f.worktrees() != 0 {
 		t.Error("the worktree is left")
@@ -159,10 +167,10 @@ func TestPrintedCommandsWorkInAFreshClone(t *testing.T) {
 }
 
 func TestSuggestsTheCommitsThatTheFixBuildsOn(t *testing.T) {
-	f := start(t, files{"ö ther": "x\n"})
+	f := start(t, files{"ö file": "x\n"})
 	f.land("unrelated", notesWith("1\n", "0\n0\n1\n"))
-	f.land("indirect", files{"ö ther": "y\n"})
-	f.Write(files{"ö ther": "z\n"})
+	f.land("indirect", files{"ö file": "y\n"})
+	f.Write(files{"ö file": "z\n"})
 	f.land("deletes the line before", notesWith("1\n", "0\n0\n1\n", "4\n", ""))
 	backported := f.land("backported", notesWith("1\n", "0\n0\n1\n", "4\n", "", "8", "eight"))
 	f.apply(backported, "1.0")

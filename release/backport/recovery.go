@@ -2,6 +2,7 @@ package backport
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -35,14 +36,20 @@ func (l *line) describe(w *worktree) {
 	r, dir := l.Recovery, l.worktreeDir(l.job.fixes[l.blocked])
 	inside := func(args ...string) string { return command(append([]string{"git", "-C", dir}, args...)...) }
 	r.Worktree, r.Abandon = dir, command("git", "worktree", "remove", "--force", dir)
-	switch {
-	case w == nil || w.picking:
-		r.Finish = []string{"# resolve the conflicts there, then:", inside("add", "--all"), inside("cherry-pick", "--continue")}
-	case w.state == resolved:
+	stage := []string{"# resolve the conflicts there, then:", inside("add", "--all")}
+	if w != nil && w.state == resolved {
 		r.Note = "the branch has moved, and the resolution no longer applies"
-		r.Finish = []string{inside("rebase", l.Start), "# resolve the conflicts there, then:", inside("add", "--all"), inside("rebase", "--continue")}
-	default:
+		if w.picking {
+			r.Finish = []string{inside("commit", "--no-edit", "--cleanup=strip")}
+		}
+		r.Finish = slices.Concat(r.Finish, []string{inside("rebase", l.Start)}, stage, []string{inside("rebase", "--continue")})
+		return
+	}
+	if w != nil && w.state == unclean {
 		r.Note = "the worktree is not finished, since " + w.note
+	}
+	if w == nil || w.picking {
+		r.Finish = stage
 	}
 }
 

@@ -24,8 +24,8 @@ type state int
 
 const (
 	untouched state = iota // holds no work, and may be removed
-	editing                // the pick is not committed yet
-	unclean                // something is committed, but more is to do
+	editing                // the pick is not staged yet
+	unclean                // it is staged or committed, but more is to do
 	resolved
 )
 
@@ -76,6 +76,13 @@ func (l *line) readWorktree(ctx context.Context, fix git.Commit) (*worktree, err
 	_, pickErr := w.Resolve(ctx, "CHERRY_PICK_HEAD")
 	w.picking = pickErr == nil
 	commits, logErr := w.Log(ctx, "--reverse", "--first-parent", "HEAD", "^"+baseRef, "^"+l.Start)
+	if err == nil && w.picking && len(commits) == 0 {
+		if staged, err := w.staged(ctx, fix); err != nil {
+			return nil, err
+		} else if staged != nil {
+			return w, w.accept(ctx, fix, staged)
+		}
+	}
 	pending, statusErr := w.uncommitted(ctx, len(commits) == 0)
 	if err := errors.Join(err, logErr, statusErr); err != nil {
 		return nil, err
@@ -94,13 +101,36 @@ func (l *line) readWorktree(ctx context.Context, fix git.Commit) (*worktree, err
 	return w, nil
 }
 
+// staged returns the pick as a commit once all of it is staged. Git's own --continue
+// would edit the message, and refuses an empty pick and a clone that lacks a blob.
+func (w *worktree) staged(ctx context.Context, fix git.Commit) ([]git.Commit, error) {
+	unstaged, err := w.changed(ctx)
+	if err != nil || len(unstaged) > 0 {
+		return nil, err
+	}
+	tree, err := w.Run(ctx, "write-tree", "--missing-ok")
+	if err != nil {
+		return nil, err
+	}
+	d := copyOf(fix, tree)
+	if d.Parent, err = w.Resolve(ctx, "HEAD"); err != nil {
+		return nil, err
+	}
+	id, err := w.Sketch(ctx, d, fix.Time)
+	return []git.Commit{{ID: id, Tree: tree, Parents: []string{d.Parent}, Author: fix.Author, Time: fix.Time, Message: d.Message}}, err
+}
+
 // uncommitted lists the files with a person's changes. In the first pick, git's own do not count.
 func (w *worktree) uncommitted(ctx context.Context, first bool) ([]string, error) {
-	since := "HEAD"
 	if w.picking && first {
-		since = "AUTO_MERGE"
+		return w.changed(ctx, "AUTO_MERGE", "--")
 	}
-	changed, diffErr := w.Lines(ctx, "diff", "--name-only", "--no-renames", since, "--")
+	return w.changed(ctx, "HEAD", "--")
+}
+
+// changed lists the files that are new, or that git diff names for the arguments.
+func (w *worktree) changed(ctx context.Context, args ...string) ([]string, error) {
+	changed, diffErr := w.Lines(ctx, append([]string{"diff", "--name-only", "--no-renames"}, args...)...)
 	// git mergetool leaves its backups behind.
 	added, listErr := w.Lines(ctx, "ls-files", "--others", "--exclude-standard", "--exclude=*.orig")
 	return append(changed, added...), errors.Join(diffErr, listErr)
@@ -121,7 +151,7 @@ func (w *worktree) accept(ctx context.Context, fix git.Commit, commits []git.Com
 		return markers(trees[0], name) <= max(markers(trees[1], name), markers(trees[2], name))
 	})
 	if len(marked) > 0 {
-		w.state, w.note = unclean, "conflict markers were committed: remove them from "+strings.Join(marked, ", ")
+		w.state, w.note = unclean, "conflict markers are left: remove them from "+strings.Join(marked, ", ")
 	} else {
 		w.state, w.commits = resolved, commits
 	}
@@ -153,7 +183,7 @@ func (l *line) prepareWorktree(ctx context.Context, fix git.Commit) error {
 	if err != nil {
 		return err
 	}
-	if _, err = w.Run(ctx, pickArguments(fix)...); err == nil || run.Exited(err, 1) {
+	if _, err = w.Run(ctx, append([]string{"-c", "rerere.autoUpdate=false"}, pickArguments(fix)...)...); err == nil || run.Exited(err, 1) {
 		_, err = w.Run(ctx, "update-ref", baseRef, base)
 	}
 	if err != nil {

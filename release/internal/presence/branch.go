@@ -34,12 +34,12 @@ func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
 		{PullRequest, b.byNumber(ctx, c, self)},
 		{Title, func(other *entry) (bool, error) { return b.byTitle(ctx, c, other) }},
 	} {
-		live, undone, err := b.search(c, try.is)
-		if err != nil {
+		switch live, undone, err := b.search(c, try.is); {
+		case err != nil:
 			return Proof{}, err
-		} else if live != nil {
+		case live != nil:
 			return Proof{Way: try.way, Commit: live.ID}, nil
-		} else if undone != nil {
+		case undone != nil:
 			absent = Proof{Commit: undone.ID, Reverted: true}
 		}
 	}

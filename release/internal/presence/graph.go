@@ -25,10 +25,7 @@ func (g *graph) extend(ctx context.Context, repo *git.Repo, commits []string) er
 	if len(unknown) == 0 {
 		return nil
 	}
-	input := strings.Join(unknown, "\n") + "\n"
-	for _, tip := range g.tips {
-		input += "^" + tip + "\n"
-	}
+	input := strings.Join(append([]string{strings.Join(unknown, "\n")}, g.tips...), "\n^") + "\n"
 	out, err := repo.Feed(ctx, input, "rev-list", "--parents", "--topo-order", "--reverse", "--stdin")
 	if err != nil {
 		return err
