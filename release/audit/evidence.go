@@ -33,7 +33,7 @@ func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Proble
 		return nil, err
 	}
 	request := policy.Request{Version: s.version}
-	if request.Reason, err = tagging.Reason(a.ws, s.tags.Named(s.ref)); err != nil {
+	if request.Reason, err = tagging.Reason(a.ws, s.tags.Find(s.version)); err != nil {
 		return nil, err
 	}
 	s.base = report.Base

@@ -17,7 +17,7 @@ func (a *auditor) contains(ctx context.Context, s *subject, tip, commit string) 
 	}
 	if a.graph == nil {
 		tips := []string{a.ws.Main().Commit}
-		for _, branch := range a.ws.ReleaseBranches() {
+		for _, branch := range a.branches {
 			tips = append(tips, branch.Commit)
 		}
 		for _, tags := range a.tags {
@@ -85,11 +85,11 @@ func (a *auditor) offBranch(ctx context.Context, s *subject) ([]plan.Problem, er
 	if s.stage != past {
 		return nil, nil
 	}
-	own, main := a.ws.LineBranch(s.version.Line()), a.ws.Main()
+	own, main := a.branches[s.version.Line()], a.ws.Main()
 	tips := []string{own.Commit, main.Commit}
 	if strings.Contains(s.ref, "/") {
 		// A nested module's lines have no branches of their own.
-		for _, branch := range a.ws.ReleaseBranches() {
+		for _, branch := range a.branches {
 			tips = append(tips, branch.Commit)
 		}
 	}
@@ -100,7 +100,7 @@ func (a *auditor) offBranch(ctx context.Context, s *subject) ([]plan.Problem, er
 	}
 	if own.Commit == "" {
 		return []plan.Problem{plan.Warn("", fmt.Sprintf("%s is not on %s, and its line has no branch", s.ref, main.Name),
-			fmt.Sprintf("mage backport creates %s from the line's highest tag when the next fix comes", own.Name))}, nil
+			"mage backport creates the branch from the line's highest tag when the next fix comes")}, nil
 	}
 	return []plan.Problem{plan.Refuse("", fmt.Sprintf("%s is on neither %s nor %s", s.ref, main.Name, own.Name),
 		fmt.Sprintf("git switch %s && git merge %s", own.Name, s.ref))}, nil

@@ -55,6 +55,12 @@ func (a *auditor) burntVersion(_ context.Context, s *subject) ([]plan.Problem, e
 
 // droppedRetractions judges the version that Go reads retractions from, or would once it is tagged.
 func (a *auditor) droppedRetractions(s *subject) (problems []plan.Problem) {
+	if _, known := a.latest[s.module.Path]; !known {
+		a.latest[s.module.Path] = upstream.Latest(s.tags, s.module.Path)
+	}
+	if s.stage == past && a.latest[s.module.Path].Name != s.ref {
+		return nil
+	}
 	highest := upstream.Latest(s.tags.Where(func(tag workspace.Tag) bool { return tag.Name != s.ref }), s.module.Path)
 	onMain := s.stage == untagged && a.ws.Head.Line == nil
 	if highest.Name == "" || s.version.Compare(highest.Version) < 0 && !onMain {

@@ -29,8 +29,10 @@ type auditor struct {
 	retractions *upstream.Retractions
 	drift       *crdsync.Checker
 
-	graph *git.Graph
-	// tags is by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
+	graph    *git.Graph
+	branches map[policy.Line]workspace.Branch
+	// latest is by module path, tags by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
+	latest  map[string]workspace.Tag
 	tags    map[string]workspace.Tags
 	modules map[string]*gomod.Module
 	nested  map[string][]string
@@ -40,6 +42,7 @@ type auditor struct {
 func newAuditor(ws *workspace.Workspace) *auditor {
 	return &auditor{
 		ws: ws, repo: git.Of(ws), presence: presence.New(git.Of(ws)), retractions: upstream.Of(ws, nil).Retractions(), drift: crdsync.NewChecker(ws),
+		branches: ws.ReleaseBranches(), latest: map[string]workspace.Tag{},
 		tags: map[string]workspace.Tags{}, modules: map[string]*gomod.Module{}, nested: map[string][]string{},
 		sizes: map[string]int64{},
 	}
