@@ -1,0 +1,50 @@
+//go:build mage
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/dovetail-release/dovetail/magefiles/internal/bench"
+	"github.com/dovetail-release/dovetail/magefiles/internal/develop"
+)
+
+// Bench measures Dovetail side by side with the tools that it replaces.
+// It runs on generated repositories, or on throwaway copies of the clones that -upstream and -provider name.
+func Bench(ctx context.Context,
+	only *string, // run only these cases: api, crd, charts, backport, audit
+	runs *int, // measured runs of each side, after one that warms the caches; default: 5
+	upstream *string, // a local clone of an upstream
+	from *string, // for api and crd: upstream's old tag or commit
+	to *string, // for api and crd: upstream's new tag or commit
+	fix *string, // for backport: upstream's commit to pick
+	lines *string, // for backport: the lines to pick it onto, such as 1.0..1.12
+	provider *string, // for charts, and with -upstream for audit: a local clone of a provider
+	ref *string, // for charts: the provider's tag or commit; default: HEAD
+) error {
+	// This very program is the compiled magefile.
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	o := bench.Options{
+		Program: self, Only: or(only, ""), Runs: or(runs, 5), Size: 20,
+		Input: bench.Input{
+			Upstream: or(upstream, ""), From: or(from, ""), To: or(to, ""), Fix: or(fix, ""), Lines: or(lines, ""),
+			Provider: or(provider, ""), Ref: or(ref, ""),
+		},
+	}
+	if err := develop.Install(ctx, bench.Gorelease); err != nil {
+		fmt.Fprintln(os.Stderr, "gorelease could not be installed:", err)
+	}
+	return bench.Run(ctx, o, func(r bench.Result) { fmt.Println(r) })
+}
+
+func or[T any](flag *T, otherwise T) T {
+	if flag == nil {
+		return otherwise
+	}
+	return *flag
+}
