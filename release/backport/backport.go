@@ -39,6 +39,8 @@ type job struct {
 	fixes  []git.Commit
 	lines  []*line
 	result *Result
+	// diffs counts those that the search for prerequisites has read.
+	diffs int
 
 	index  *presence.Index
 	proofs memo[[2]string, presence.Proof]

@@ -3,6 +3,7 @@ package backport
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -182,6 +183,24 @@ func TestSuggestsTheCommitsThatTheFixBuildsOn(t *testing.T) {
 	}
 	f.outcomes(f.apply(strings.ReplaceAll(strings.Fields(suggestions[0].Command)[2], ",", " "), "1.0"), "picked")
 	f.equal("picks", f.titles("v1.0.0..release-v1.0"), "backported\nindirect\ndeletes the line before\nfix")
+}
+
+func TestCostlySearchIsMadeOnlyForTheNewestConflict(t *testing.T) {
+	many := func(content string) files {
+		all := files{}
+		for i := range enoughDiffs {
+			all[strconv.Itoa(i)] = content
+		}
+		return all
+	}
+	f := start(t, many("old\n"))
+	f.land("feat: a", files{"a": "a\n"}, "v1.1.0")
+	f.land("feat: new", many("new\n"))
+	fix := f.land("fix: new", many("fixed\n"))
+	both, alone := f.plan(fix, "1.0 1.1").Results, f.plan(fix, "1.0").Results
+	if len(both[0].Picks[0].Suggestions) != 1 || !both[1].Picks[0].Unsearched || len(alone[0].Picks[0].Suggestions) != 1 {
+		t.Errorf("got %+v and %+v, and alone %+v", both[0].Picks[0], both[1].Picks[0], alone[0].Picks[0])
+	}
 }
 
 func TestOffersANewerLinesBackportOnlyWhereItApplies(t *testing.T) {

@@ -2,7 +2,6 @@ package backport
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
@@ -106,7 +105,10 @@ func (g *lineage) buildOn(ctx context.Context, touches []touch) ([]string, error
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(g.revisions, revisions)
+		for name, history := range revisions {
+			g.revisions[name] = history
+			g.job.diffs += len(history)
+		}
 	}
 	var earlier []string
 	for _, t := range touches {

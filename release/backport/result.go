@@ -62,6 +62,8 @@ type Pick struct {
 	// Settled says what resolves the conflict.
 	Settled     string       `json:"settled,omitempty"`
 	Suggestions []Suggestion `json:"suggestions,omitempty"`
+	// Unsearched reports that earlier commits were not looked for, as they are for a plan's newest conflict.
+	Unsearched bool `json:"unsearched,omitempty"`
 }
 
 // A Suggestion is a way around a conflict that was tried, and applies cleanly.

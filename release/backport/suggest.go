@@ -15,6 +15,10 @@ import (
 	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
+// enoughDiffs is how many diffs a plan reads before it stops searching further lines for prerequisites.
+// Each older line costs more, and a person starts with the newest conflict anyway.
+const enoughDiffs = 50
+
 // suggest looks for ways around each open conflict.
 func (j *job) suggest(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -26,7 +30,11 @@ func (j *job) suggest(ctx context.Context) error {
 		}
 		var needed []string
 		var err error
-		if fix := j.fixes[l.blocked]; !hopeless[fix.ID] {
+		switch fix := j.fixes[l.blocked]; {
+		case hopeless[fix.ID]:
+		case j.diffs >= enoughDiffs:
+			l.Picks[l.blocked].Unsearched = true
+		default:
 			if needed, err = l.dependencies(ctx, fix); len(needed) > mostPrerequisites {
 				needed, hopeless[fix.ID] = nil, l.Destination.Line != nil
 			}

@@ -61,6 +61,7 @@ func (p *Printer) BackportEnd(r *backport.Result, unattended bool) {
 			p.Printf("%s: %s", line.Branch, line.PullRequest)
 		}
 	}
+	var unsearched []string
 	for _, line := range r.Results {
 		for _, pick := range line.Picks {
 			if pick.Outcome != backport.Conflict || pick.Settled != "" {
@@ -73,7 +74,14 @@ func (p *Printer) BackportEnd(r *backport.Result, unattended bool) {
 				p.suggestions(pick.Suggestions)
 				p.recovery(r, unattended)
 			}
+			if pick.Unsearched {
+				unsearched = append(unsearched, line.Branch)
+			}
 		}
+	}
+	if len(unsearched) > 0 {
+		p.Blank()
+		p.Printf("Earlier commits were not looked for on %s. Name one of them alone in -to for that.", strings.Join(unsearched, ", "))
 	}
 }
 
