@@ -42,7 +42,7 @@ func TestFindTakesEachOwnCRDOnceFromItsOriginal(t *testing.T) {
 		"tools/crds/t.yaml":              defining("nested"),
 		"kwok/crds/k.yaml":               defining("ignored"),
 	}
-	for _, dir := range strings.Fields("vendor pkg/testdata pkg/test e2e-tests third_party config/crd/external website docs examples .cache") {
+	for dir := range strings.FieldsSeq("vendor pkg/testdata pkg/test e2e-tests third_party config/crd/external website docs examples .cache") {
 		files[dir+"/crds/f.yaml"] = defining("foreign")
 	}
 	ignore := func(name string) bool { return name == "kwok" }

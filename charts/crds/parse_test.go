@@ -72,9 +72,9 @@ func TestAFileAsPeopleSaveItGivesTheCleanResult(t *testing.T) {
 
 func TestMistakesNameTheFileAndTheLine(t *testing.T) {
 	t.Parallel()
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	bomb := []byte("a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n")
 	for i := range 9 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+		bomb = fmt.Appendf(bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
 	}
 	for want, text := range map[string]string{
 		"w.yaml:10: found character":                  edited("served: true", "served: @"),
@@ -85,7 +85,7 @@ func TestMistakesNameTheFileAndTheLine(t *testing.T) {
 		"w.yaml:17: since is already set on line 16":  edited("until", "since"),
 		"w.yaml:1: the CRD is incomplete":             edited("plural", "plurl"),
 		"w.yaml:9: a version of widgets.example.com":  edited("name: v1", "nam: v1"),
-		"with its aliases expanded":                   bomb + plainWidgets,
+		"with its aliases expanded":                   string(bomb) + plainWidgets,
 		"w.yaml:18: the nesting is deeper than":       edited("default: 1}", "default: "+strings.Repeat("[", 300)+strings.Repeat("]", 300)+"}"),
 		"w.yaml:18: maxLength must be a whole number": edited("maximum: 1000", "maxLength: 1.5"),
 	} {

@@ -94,7 +94,9 @@ func (f field) witness(p probe) map[string]any {
 		if manifest == nil || !good(manifest) {
 			return nil
 		}
-		return sample.Shrink(manifest, good).(map[string]any)
+		manifest = f.supplied(manifest, good)
+		faults := len(f.maker.Create(next, manifest))
+		return sample.Shrink(manifest, func(smaller any) bool { return good(smaller) && len(f.maker.Create(next, smaller)) <= faults }).(map[string]any)
 	}
 	if p.null {
 		return finish(nil)
@@ -118,6 +120,20 @@ func (f field) witness(p probe) map[string]any {
 		}
 	}
 	return nil
+}
+
+// supplied adds the fields that the new CRD requires for other reasons, as far as
+// the manifest stays good. The server runs no CEL rule while one is missing.
+func (f field) supplied(manifest any, good func(any) bool) any {
+	old, next := f.manifests()
+	for _, v := range f.maker.Create(next, manifest) {
+		if s := v.Path.In(old); v.Keyword == "required" && s != nil && len(v.Path.Select(manifest)) == 0 {
+			if fuller := f.maker.Put(old, manifest, v.Path, f.maker.Smallest(s)); good(fuller) {
+				return f.supplied(fuller, good)
+			}
+		}
+	}
+	return manifest
 }
 
 // update returns a stored manifest and an update of it that only the old CRD accepts, or nils.

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -75,7 +74,7 @@ func Export(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, e
 }
 
 func read(ctx context.Context, ws *workspace.Workspace, ref string) ([]crds.CRD, error) {
-	var files fs.FS = os.DirFS(ws.Dir())
+	files := os.DirFS(ws.Dir())
 	if ref != "" {
 		var err error
 		if ws, err = ws.At(ctx, ref, nil); err != nil {

@@ -205,7 +205,9 @@ func confirm(t *testing.T, f policy.Finding, old, next installed) {
 	if err := old.keeps(t, f.WitnessBefore, f.Witness, status); err != nil {
 		t.Errorf("%s %s: the old CRD does not keep %v: %v", f.Rule, f.Name(), f.Witness, err)
 	}
-	field := strings.TrimRight(f.Path[strings.LastIndex(f.Path, ".")+1:], "[]{}*")
+	// The server spells a list's items and a map's values its own way.
+	field := strings.TrimPrefix(f.Path, ".")
+	field = field[:strings.IndexAny(field+"[", "[{")]
 	reason := cmp.Or(map[string]string{"version-removed": "404", "status-subresource-added": ".status is pruned", "branches-narrowed": "validate"}[f.Rule], field)
 	if err := next.keeps(t, f.WitnessBefore, f.Witness, status); err == nil || !strings.Contains(err.Error(), reason) {
 		t.Errorf("%s %s: for %v the new CRD should object to %q, and says %v", f.Rule, f.Name(), f.Witness, reason, err)

@@ -31,13 +31,19 @@ const (
 	Unsure    = "unsure"
 )
 
-// A Server judges values. The zero value is ready to use. It is not safe for concurrent use.
+// A Server judges values. It is not safe for concurrent use.
 type Server struct {
 	Rules    rule.Set
 	patterns map[string]*regexp.Regexp
 	runs     map[run][]Violation
+	defaults map[*crds.Schema]map[string]any
 	// Work counts the values that have been validated and the cost of their rules, so that a search can limit itself.
 	Work int
+}
+
+// NewServer returns a server that has judged nothing yet.
+func NewServer() *Server {
+	return &Server{patterns: map[string]*regexp.Regexp{}, runs: map[run][]Violation{}, defaults: map[*crds.Schema]map[string]any{}}
 }
 
 // Create returns what the server objects to in a new value of schema s.
@@ -48,7 +54,7 @@ func (srv *Server) Create(s *crds.Schema, value any) []Violation { return srv.Up
 func (srv *Server) Update(s *crds.Schema, value, stored any) []Violation {
 	c := check{Server: srv}
 	if stored != nil {
-		stored = (&check{}).coerce(s, stored, nil)
+		stored = (&check{Server: srv}).coerce(s, stored, nil)
 	}
 	c.validate(s, c.coerce(s, value, nil), stored, nil)
 	return c.violations
@@ -99,13 +105,28 @@ func (c *check) coerceObject(s *crds.Schema, value map[string]any, path Path) an
 			object[name] = c.coerce(below, field, path.To(stepTo(s, name)))
 		}
 	}
-	for name, property := range s.Properties {
-		if _, set := object[name]; !set && property.Default != nil {
-			// The server prunes a default too, but that is no fault of the value.
-			object[name] = (&check{}).coerce(property, property.Default, nil)
+	for name, value := range c.defaultsOf(s) {
+		if _, set := object[name]; !set {
+			object[name] = value
 		}
 	}
 	return object
+}
+
+// defaultsOf remembers the defaults of an object's fields, so that judging a small value of a wide schema stays cheap.
+func (srv *Server) defaultsOf(s *crds.Schema) map[string]any {
+	if known, ok := srv.defaults[s]; ok {
+		return known
+	}
+	defaults := map[string]any{}
+	for name, property := range s.Properties {
+		if property.Default != nil {
+			// The server prunes a default too, but that is no fault of the value.
+			defaults[name] = (&check{Server: srv}).coerce(property, property.Default, nil)
+		}
+	}
+	srv.defaults[s] = defaults
+	return defaults
 }
 
 func stepTo(s *crds.Schema, name string) string {

@@ -91,9 +91,6 @@ func (c *check) text(s *crds.Schema, text string, path Path) {
 	}
 	re, known := c.patterns[s.Pattern]
 	if !known {
-		if c.patterns == nil {
-			c.patterns = map[string]*regexp.Regexp{}
-		}
 		// A malformed pattern stays nil.
 		re, _ = regexp.Compile(s.Pattern)
 		c.patterns[s.Pattern] = re
@@ -226,8 +223,8 @@ func (c *check) rules(s *crds.Schema, value, stored any, path Path) {
 			}
 		}
 		const mostRuns = 10_000
-		if c.runs == nil || len(c.runs) == mostRuns {
-			c.runs = map[run][]Violation{}
+		if len(c.runs) == mostRuns {
+			clear(c.runs)
 		}
 		c.runs[key] = violations
 	}

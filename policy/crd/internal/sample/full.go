@@ -64,8 +64,8 @@ func (f filler) full(s *crds.Schema) any {
 	}
 	if value = f.mend(s, value); value == nil {
 		// Fields exclude each other, so the order in which they are tried matters.
-		forward, backward := f.grow(s, f.Smallest(s), nil, false), f.grow(s, f.Smallest(s), nil, true)
-		if value = forward; len(setPaths(s, backward)) > len(setPaths(s, forward)) {
+		forward, backward := f.grow(s, f.Smallest(s), nil, false), f.grow(s, f.bare(s), nil, true)
+		if value = forward; len(setPaths(s, backward)) > len(setPaths(s, forward)) && f.Accepts(s, backward) {
 			value = backward
 		}
 	}

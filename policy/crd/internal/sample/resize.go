@@ -60,6 +60,9 @@ func (m *Maker) growList(s *crds.Schema, list []any, size int) []any {
 }
 
 func (m *Maker) growObject(s *crds.Schema, object map[string]any, size int) map[string]any {
+	if len(object) >= size {
+		return object
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
 		if _, set := object[name]; !set && len(object) < size {
 			if value := m.Smallest(s.Properties[name]); value != nil {

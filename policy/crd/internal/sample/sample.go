@@ -23,7 +23,7 @@ type Maker struct {
 
 // New returns a maker with a server of its own.
 func New() *Maker {
-	return &Maker{Server: &admit.Server{}, smallest: map[*crds.Schema]any{}, scalars: map[scalarKey][]any{}}
+	return &Maker{Server: admit.NewServer(), smallest: map[*crds.Schema]any{}, scalars: map[scalarKey][]any{}}
 }
 
 func isScalar(s *crds.Schema) bool {
@@ -90,8 +90,12 @@ func replaced(list []any, at int, item any) []any {
 	return changed
 }
 
-// put returns a copy of parent, a value of s or nil, in which path leads to leaf.
-// It goes through the last item of each list, or with fresh through a new one.
+// Put returns a copy of parent, a value of s or nil, in which path leads to leaf through the last item of each list.
+func (m *Maker) Put(s *crds.Schema, parent any, path admit.Path, leaf any) any {
+	return m.put(s, parent, path, leaf, false)
+}
+
+// put is Put, but with fresh it goes through a new item.
 func (m *Maker) put(s *crds.Schema, parent any, path admit.Path, leaf any, fresh bool) any {
 	if len(path) == 0 {
 		return leaf
@@ -119,12 +123,12 @@ func (m *Maker) put(s *crds.Schema, parent any, path admit.Path, leaf any, fresh
 // Embed returns a small value of s in which path leads to leaf, or nil if it finds none.
 func (m *Maker) Embed(s *crds.Schema, path admit.Path, leaf any) any {
 	value, key := leaf, admit.Key(leaf)
-	for at := len(path) - 1; at >= 0; at-- {
+	for at, step := range slices.Backward(path) {
 		parent := path[:at].In(s)
 		keep := func(candidate any) bool {
 			return slices.ContainsFunc(path[at:].Select(candidate), func(v any) bool { return admit.Key(v) == key })
 		}
-		start := m.put(parent, nil, path[at:at+1], value, false)
+		start := m.put(parent, nil, admit.Path{step}, value, false)
 		if value = m.Search(parent, start, Goal{Keep: keep}); value == nil {
 			return nil
 		}
