@@ -88,6 +88,13 @@ func TestNoProofIsWrong(t *testing.T) {
 	}
 }
 
+func TestALongChainOfMacrosIsRefused(t *testing.T) {
+	t.Parallel()
+	if _, err := parse("self" + strings.Repeat(".map(x, x + x)", 60) + " == []"); err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzRule(f *testing.F) {
 	for _, seed := range []string{"self.all(k, v, k != v)", "self.?a.orValue(1) in [?self.?b, 2u]", "{'a': b'x'}.a == T{a: null}", "has(1) || all(x)", "self.find('(') == ''"} {
 		f.Add(seed)

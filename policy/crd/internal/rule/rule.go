@@ -46,7 +46,7 @@ func (set *Set) parse(text string) *parsed {
 	}
 	p := &parsed{program: compile(text)}
 	if p.term, p.Err = parse(text); p.Err != nil {
-		p.term = newTerm("@malformed", text)
+		p.term = &term{op: "@malformed", key: text}
 	}
 	p.term.walk(func(t *term) { p.Transition = p.Transition || t.op == opVariable && t.name == nameOld })
 	if set.byText == nil {

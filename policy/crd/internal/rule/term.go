@@ -48,12 +48,22 @@ const (
 	nameOld  = "oldSelf"
 )
 
+// maxKey bounds a term. An item repeats the list that it ranges over, so chained macros multiply its size.
+const maxKey = 1 << 20
+
+// tooLarge stands for a term past that bound, and for each that holds one.
+var tooLarge = &term{op: "@large"}
+
 func newTerm(op, name string, args ...*term) *term {
 	keys := make([]string, len(args))
 	for i, arg := range args {
 		keys[i] = arg.key
 	}
-	return &term{op: op, name: name, args: args, key: op + name + "(" + strings.Join(keys, ",") + ")"}
+	key := op + name + "(" + strings.Join(keys, ",") + ")"
+	if len(key) > maxKey || slices.Contains(args, tooLarge) {
+		return tooLarge
+	}
+	return &term{op: op, name: name, args: args, key: key}
 }
 
 func literal(value any) *term {
@@ -103,7 +113,10 @@ func parse(text string) (*term, error) {
 	if all := problems.GetErrors(); len(all) > 0 {
 		return nil, errors.New(all[0].Message)
 	}
-	return scope{}.term(tree.Expr()), nil
+	if t := (scope{}).term(tree.Expr()); t != tooLarge {
+		return t, nil
+	}
+	return nil, fmt.Errorf("with its macros written out, it is larger than the limit of %d MiB", maxKey>>20)
 }
 
 // A scope holds the variables of the enclosing macros.
