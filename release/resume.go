@@ -125,8 +125,11 @@ func (d *draft) finishPublishing(ctx context.Context, last workspace.Tag, curren
 }
 
 func (d *draft) planCatchUp(ctx context.Context, last workspace.Tag) error {
-	local, err := git.Of(d.ws).Refs(ctx, "refs/tags/"+last.Name)
-	if d.ws.Head.Local != "" && (d.stale || len(local) == 0) {
+	refs, err := git.Of(d.ws).Refs(ctx, "refs/tags/"+last.Name)
+	local, has := refs["refs/tags/"+last.Name]
+	// A killed run may have left its own tag here, and the release was then made elsewhere.
+	outdone := local.ID != last.Object && tagging.Leftover(d.ws, local)
+	if d.ws.Head.Local != "" && (d.stale || !has || outdone) {
 		d.Add(plan.Do("bring this clone up to "+last.Name, func(ctx context.Context) error {
 			return tagging.UpdateClone(ctx, d.ws, last, d.ws.Head.Branch)
 		}))

@@ -11,12 +11,15 @@ import (
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/plan"
+	"github.com/dovetail-release/dovetail/release/workspace"
 )
+
+const titleStart = "chore: bump "
 
 func (d *draft) pushes() bool { return d.options.Push || d.options.Line != nil }
 
 // title claims no more than a fix. The release judges the move by go.mod and the CRDs.
-func (d *draft) title() string { return fmt.Sprintf("chore: bump %s to %s", d.Module, d.To) }
+func (d *draft) title() string { return titleStart + d.Module + " to " + d.To }
 
 func (d *draft) commit() git.Draft {
 	lines := []string{d.title(), "", fmt.Sprintf("Upstream moves from %s to %s.", d.From, d.To)}
@@ -36,6 +39,21 @@ func (d *draft) notableMoves() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// catchUp returns the view to bump. Where all that the local branch lacks is a bump that
+// a killed run pushed, the view starts from that, and a step moves the branch up to it.
+func (d *draft) catchUp() (*workspace.Workspace, error) {
+	head, tip := d.ws.Head, d.ws.Branch(d.ws.Head.Branch).Commit
+	if !d.pushes() || head.Local == "" || tip == "" {
+		return d.ws, nil
+	}
+	commit, err := git.Of(d.ws).Commit(tip)
+	if slices.Equal(commit.Parents, []string{head.Commit}) && strings.HasPrefix(commit.Title(), titleStart) {
+		d.ws = d.ws.On(tip)
+		d.Add(plan.Do("bring this clone up to "+commit.String(), func(ctx context.Context) error { return d.follow(ctx, tip) }))
+	}
+	return d.ws, err
 }
 
 func (d *draft) addSteps(ctx context.Context) error {

@@ -39,16 +39,13 @@ func (r *Repo) FastForward(ctx context.Context, branch, commit string) error {
 	if err != nil {
 		return err
 	}
-	// Files that are half updated would cost the user more than the wait.
-	ctx = context.WithoutCancel(ctx)
 	if current == branch && r.HasCheckout() {
-		_, err = r.Run(ctx, "-c", "branch."+branch+".mergeOptions=", "merge", "--quiet", "--ff-only", "--no-autostash", "--no-verify-signatures", commit)
-		return err
+		// Files that are half updated would cost the user more than the wait.
+		return r.Finish(ctx, "-c", "branch."+branch+".mergeOptions=", "merge", "--quiet", "--ff-only", "--no-autostash", "--no-verify-signatures", commit)
 	}
 	worktrees, err := r.Lines(ctx, "worktree", "list", "--porcelain")
 	if err != nil || current != branch && slices.Contains(worktrees, "branch "+ref) {
 		return err
 	}
-	_, err = r.Run(ctx, "update-ref", "-m", "dovetail: fast-forward", ref, commit, old)
-	return err
+	return r.Finish(ctx, "update-ref", "-m", "dovetail: fast-forward", ref, commit, old)
 }

@@ -112,7 +112,7 @@ func TestSweepRemovesOnlyTheWorktreesOfDeadRuns(t *testing.T) {
 	live := must(repo.TempWorktree(t.Context(), commit))
 	defer live.Remove(t.Context())
 	exited := r.World.Run(r.Dir, "sh", "-c", "echo $$")
-	dead := must(repo.AddWorktree(t.Context(), filepath.Join(t.TempDir(), "dovetail-worktree-"+exited+"-1"), commit))
+	dead := must(repo.AddWorktree(t.Context(), filepath.Join(t.TempDir(), "dovetail-temp-"+exited+"-worktree-1"), commit))
 	repo.Sweep(t.Context())
 	list := r.Git("worktree", "list")
 	if _, err := os.Stat(dead.Dir); err == nil || strings.Contains(list, filepath.Base(dead.Dir)) || !strings.Contains(list, filepath.Base(live.Dir)) {

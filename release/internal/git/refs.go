@@ -100,7 +100,8 @@ type RejectedError struct {
 
 func (e *RejectedError) Error() string { return "the push was rejected: " + e.Reason }
 
-// Push makes all the updates or none, with the user's pre-push hook.
+// Push makes all the updates or none, with the user's pre-push hook. An error other than a
+// [*RejectedError] leaves it open which: the remote may have taken the push, and failed to say so.
 func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error {
 	options, refspecs := []string{"push", "--atomic", "--porcelain", "--no-follow-tags"}, []string{"--end-of-options", remote}
 	for _, u := range updates {
@@ -115,11 +116,14 @@ func (r *Repo) Push(ctx context.Context, remote string, updates ...Update) error
 	}
 	var rejected RejectedError
 	for _, line := range split(out, '\n') {
-		if f := strings.Split(line, "\t"); f[0] == "!" && len(f) == 3 {
+		if f := strings.Split(line, "\t"); f[0] == "!" && len(f) == 3 && strings.Contains(f[2], "rejected]") {
 			_, ref, _ := strings.Cut(f[1], ":")
 			rejected.Reason += ref + " " + f[2] + "\n"
 			rejected.Moved = rejected.Moved || strings.HasPrefix(f[2], "[rejected]")
 		}
+	}
+	if rejected.Reason == "" {
+		return err
 	}
 	rejected.Reason += err.Error()
 	return &rejected

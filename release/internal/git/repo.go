@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,9 @@ import (
 
 	"github.com/dovetail-release/dovetail/release/internal/run"
 )
+
+// firstTimeout holds until the config is read, which in a partial clone may take a fetch.
+const firstTimeout = 5 * time.Minute
 
 // A Repo is a git repository. It is safe for concurrent use.
 type Repo struct {
@@ -31,7 +35,9 @@ type Repo struct {
 	// Shallow reports that the history is cut off.
 	Shallow bool
 
-	gitDir  string
+	gitDir string
+	// partial is set where git fetches objects on demand, which makes any command a use of the network.
+	partial bool
 	objects *store
 }
 
@@ -43,7 +49,7 @@ func Open(ctx context.Context, dir string, env run.Env) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Dir: dir, Env: env}
+	r := &Repo{Dir: dir, Env: env, Timeout: firstTimeout}
 	facts, err := r.Lines(ctx, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir",
 		"--show-object-format", "--is-shallow-repository", "--is-inside-work-tree", "--show-cdup")
 	switch {
@@ -62,7 +68,9 @@ func Open(ctx context.Context, dir string, env run.Env) (*Repo, error) {
 	} else if len(facts) > 5 {
 		r.Dir = filepath.Join(dir, facts[5])
 	}
-	r.objects, err = openStore(ctx, r.Cmd("cat-file", "--batch-command"))
+	promised, _ := fs.Glob(os.DirFS(r.CommonDir), "objects/pack/*.promisor")
+	r.partial = len(promised) > 0
+	r.objects, err = openStore(ctx, r.Cmd("cat-file", "--batch-command"), r.readLimit)
 	return r, err
 }
 
@@ -71,7 +79,27 @@ func (r *Repo) Close() { r.objects.close() }
 
 // Cmd returns a git command in the repository, for the caller to adjust and run.
 func (r *Repo) Cmd(args ...string) run.Cmd {
-	return run.Cmd{Name: "git", Args: args, Dir: r.Dir, Env: r.Env}
+	return run.Cmd{Name: "git", Args: args, Dir: r.Dir, Env: r.Env, Timeout: r.readLimit()}
+}
+
+func (r *Repo) readLimit() time.Duration {
+	if r.partial {
+		return r.Timeout
+	}
+	return 0
+}
+
+// patient returns the repository for a command that waits for the user's hooks or passphrase.
+func (r *Repo) patient() *Repo {
+	unlimited := *r
+	unlimited.partial = false
+	return &unlimited
+}
+
+// Finish runs git to its end even after Ctrl-C: see [run.Cmd.Finish].
+func (r *Repo) Finish(ctx context.Context, args ...string) error {
+	_, err := r.Cmd(args...).Finish(ctx)
+	return err
 }
 
 // Run runs git and returns its output without the final line end.

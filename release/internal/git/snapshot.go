@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
 // WorkTree returns the files of the user's checkout as git add --all would stage them. It touches no index.
 func (r *Repo) WorkTree(ctx context.Context) (*Tree, error) {
-	scratch, err := os.MkdirTemp("", "dovetail-index-")
+	scratch, err := run.TempDir("", "index")
 	if err != nil {
 		return nil, err
 	}

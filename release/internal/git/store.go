@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
@@ -32,16 +33,21 @@ type store struct {
 	process *run.Process
 	out     *bufio.Reader
 	failure error
+	// limit bounds one request, unless it is zero, and abort ends the process.
+	limit func() time.Duration
+	abort context.CancelCauseFunc
 
 	trees sync.Map // plumbing.Hash → *object.Tree
 }
 
-func openStore(ctx context.Context, cmd run.Cmd) (*store, error) {
+func openStore(ctx context.Context, cmd run.Cmd, limit func() time.Duration) (*store, error) {
+	ctx, abort := context.WithCancelCause(ctx)
 	process, err := cmd.Start(ctx)
 	if err != nil {
+		abort(err)
 		return nil, err
 	}
-	return &store{process: process, out: bufio.NewReaderSize(process.Out, 64<<10)}, nil
+	return &store{process: process, out: bufio.NewReaderSize(process.Out, 64<<10), limit: limit, abort: abort}, nil
 }
 
 func (s *store) close() {
@@ -57,6 +63,7 @@ func (s *store) stop(cause error) error {
 		if s.failure = s.process.Wait(); s.failure == nil {
 			s.failure = cause
 		}
+		s.abort(s.failure)
 	}
 	return s.failure
 }
@@ -70,6 +77,9 @@ func (s *store) ask(command, name string) (*rawObject, error) {
 	defer s.mu.Unlock()
 	if s.failure != nil {
 		return nil, s.failure
+	}
+	if limit := s.limit(); limit > 0 {
+		defer time.AfterFunc(limit, func() { s.abort(run.NoAnswer(limit)) }).Stop()
 	}
 	if _, err := io.WriteString(s.process.In, command+" "+name+"\n"); err != nil {
 		return nil, s.stop(err)

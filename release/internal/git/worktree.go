@@ -2,17 +2,12 @@ package git
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/release/internal/run"
 )
-
-// tempPrefix names a temporary worktree after the process that owns it.
-const tempPrefix = "dovetail-worktree-%d-"
 
 // A Worktree is a linked checkout with a detached HEAD. Commands run in it, and
 // objects are read through the repository that it belongs to, so it needs no Close.
@@ -24,7 +19,7 @@ type Worktree struct {
 // TempWorktree checks a commit out in a temporary directory. If this process
 // dies before [Worktree.Remove], the next run's [Repo.Sweep] removes it.
 func (r *Repo) TempWorktree(ctx context.Context, commit string) (*Worktree, error) {
-	dir, err := os.MkdirTemp("", fmt.Sprintf(tempPrefix, os.Getpid()))
+	dir, err := run.TempDir("", "worktree")
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +49,8 @@ func (r *Repo) WorktreeAt(dir string) *Worktree {
 }
 
 func (w *Worktree) fill(ctx context.Context, commit string) error {
-	if _, err := w.Run(ctx, whole("read-tree", "--reset", "-u", commit)...); err == nil || ctx.Err() != nil {
+	// What a partial clone could not fetch does exist, and a build without it would be wrong.
+	if _, err := w.Run(ctx, whole("read-tree", "--reset", "-u", commit)...); err == nil || ctx.Err() != nil || w.partial {
 		return err
 	}
 	if _, err := w.Run(ctx, whole("read-tree", commit)...); err != nil {
@@ -89,16 +85,16 @@ func (w *Worktree) Capture(ctx context.Context) (*Tree, error) {
 // Remove deletes the worktree, also after ctx is cancelled. What it cannot delete is left to [Repo.Sweep].
 func (w *Worktree) Remove(ctx context.Context) {
 	_ = os.RemoveAll(w.Dir)
-	_, _ = w.owner.Run(context.WithoutCancel(ctx), "worktree", "remove", "--force", "--force", w.Dir)
+	_ = w.owner.Finish(ctx, "worktree", "remove", "--force", "--force", w.Dir)
 }
 
-// Sweep removes the temporary worktrees of runs that were killed.
+// Sweep removes the temporary worktrees and folders of runs that were killed.
 func (r *Repo) Sweep(ctx context.Context) {
-	pointers, _ := fs.Glob(os.DirFS(r.CommonDir), "worktrees/dovetail-worktree-*/gitdir")
-	for _, pointer := range pointers {
-		admin := filepath.Join(r.CommonDir, filepath.Dir(pointer))
-		var pid int
-		if _, err := fmt.Sscanf(filepath.Base(admin), tempPrefix, &pid); err != nil || run.Alive(pid) {
+	run.Sweep("")
+	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	for _, entry := range entries {
+		admin := filepath.Join(r.CommonDir, "worktrees", entry.Name())
+		if !run.Abandoned(entry.Name()) {
 			continue
 		}
 		if gitFile, err := os.ReadFile(filepath.Join(admin, "gitdir")); err == nil {

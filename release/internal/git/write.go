@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
 // Edits gives new contents by path. A nil content deletes the file.
@@ -25,7 +27,7 @@ func (r *Repo) Edit(ctx context.Context, tree *Tree, edits Edits) (*Tree, error)
 	if len(edits) == 0 {
 		return tree, nil
 	}
-	scratch, err := os.MkdirTemp("", "dovetail-index-")
+	scratch, err := run.TempDir("", "index")
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +118,7 @@ func (r *Repo) CommitDraft(ctx context.Context, d Draft) (string, error) {
 	} else if sign == "true" {
 		args = append(args, "-S")
 	}
-	return as.Feed(ctx, message, args...)
+	return as.patient().Feed(ctx, message, args...)
 }
 
 // commitWithHooks pays for a checkout, since a hook expects to see the files that are being committed.
@@ -129,7 +131,7 @@ func (r *Repo) commitWithHooks(ctx context.Context, d Draft, message, hooks stri
 	if _, err := w.Run(ctx, whole("read-tree", "-m", "-u", d.Parent, d.Tree)...); err != nil {
 		return "", err
 	}
-	if _, err := w.Feed(ctx, message, whole("-c", "core.hooksPath="+hooks, "commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-")...); err != nil {
+	if _, err := w.patient().Feed(ctx, message, whole("-c", "core.hooksPath="+hooks, "commit", "--quiet", "--allow-empty", "--cleanup=verbatim", "--file=-")...); err != nil {
 		return "", fmt.Errorf("%w\n  fix: satisfy your commit hooks in %s", err, hooks)
 	}
 	id, err := w.Resolve(ctx, "HEAD")
@@ -144,21 +146,19 @@ func (r *Repo) commitWithHooks(ctx context.Context, d Draft, message, hooks stri
 
 // MakeTag writes an annotated tag object, signed if asked or as git is
 // configured to, and returns its id. The tag gets no ref here: one that was
-// never pushed must not stay behind.
+// never pushed must not stay behind. After an error the ref may exist.
 func (r *Repo) MakeTag(ctx context.Context, name, commit, message string, sign bool) (string, error) {
 	args := []string{"tag", "--cleanup=whitespace", "--file=-"}
 	if sign {
 		args = append(args, "--sign")
 	}
 	// git tag is the only command that signs a tag, and it insists on the ref.
-	if _, err := r.Feed(ctx, message, append(args, "--", name, commit)...); err != nil {
+	if _, err := r.patient().Feed(ctx, message, append(args, "--", name, commit)...); err != nil {
 		return "", err
 	}
-	ctx = context.WithoutCancel(ctx)
 	id, err := r.Run(ctx, "rev-parse", "--verify", "refs/tags/"+name)
 	if err != nil {
 		return "", err
 	}
-	_, err = r.Run(ctx, "update-ref", "-d", "refs/tags/"+name, id)
-	return id, err
+	return id, r.Finish(ctx, "update-ref", "-d", "refs/tags/"+name, id)
 }

@@ -38,16 +38,17 @@ func forgeTokens() []string {
 }
 
 // A token may stand in a URL as the user name alone, so all of the user information goes.
-var urlSecret = regexp.MustCompile(`(?i)\b((?:https?|oci)://)[^/\s]+@`)
+// Other schemes, such as ssh and a proxy's socks5, lose it only where it holds a password.
+var urlSecret = regexp.MustCompile(`(?i)\b((?:https?|oci)://)[^/\s]+@|(://)[^/\s:]*:[^/\s]+@`)
 
 // Redact hides URL credentials, and the tokens and passwords that e holds, in text.
 func (e Env) Redact(text string) string {
 	// Hiding a shorter value would garble ordinary words.
 	const shortest = 6
-	for _, key := range append(forgeTokens(), "COSIGN_PASSWORD") {
+	for _, key := range append(forgeTokens(), "COSIGN_PASSWORD", "SIGSTORE_ID_TOKEN") {
 		if secret := e.Get(key); len(secret) >= shortest {
 			text = strings.ReplaceAll(text, secret, "***")
 		}
 	}
-	return urlSecret.ReplaceAllString(text, "$1***@")
+	return urlSecret.ReplaceAllString(text, "$1$2***@")
 }

@@ -16,8 +16,10 @@ func interruptAsGroup(cmd *exec.Cmd) {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 }
 
-// Alive reports whether a process with the given id exists.
-func Alive(pid int) bool {
+// shield takes the process out of the terminal's session. In a mere group of its own, a prompt would stop it for good.
+func shield(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} }
+
+func alive(pid int) bool {
 	process, err := os.FindProcess(pid)
 	return err == nil && !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }

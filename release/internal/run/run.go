@@ -29,7 +29,7 @@ type Cmd struct {
 	// Timeout bounds a process that uses the network. Zero means no limit.
 	Timeout time.Duration
 
-	group bool
+	group, shielded bool
 }
 
 // An Error reports a process that did not exit with 0. It holds no secrets.
@@ -63,8 +63,7 @@ func Exited(err error, code int) bool {
 func (c Cmd) Output(ctx context.Context) ([]byte, error) {
 	if c.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout,
-			fmt.Errorf("no answer within %s: check the network, or raise timeout in .dovetail.yaml", c.Timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Timeout, NoAnswer(c.Timeout))
 		defer cancel()
 	}
 	var stdout, stderr bytes.Buffer
@@ -75,6 +74,18 @@ func (c Cmd) Output(ctx context.Context) ([]byte, error) {
 		return stdout.Bytes(), c.failure(ctx, err, stderr.String())
 	}
 	return stdout.Bytes(), nil
+}
+
+// Finish is like [Cmd.Output] for short work that must not be left half done. It runs
+// although ctx is cancelled, and out of reach of the Ctrl-C that a terminal sends to all of its processes.
+func (c Cmd) Finish(ctx context.Context) ([]byte, error) {
+	c.shielded = true
+	return c.Output(context.WithoutCancel(ctx))
+}
+
+// NoAnswer returns the error for a use of the network that reached its time limit.
+func NoAnswer(limit time.Duration) error {
+	return fmt.Errorf("no answer within %s: check the network, or raise timeout in .dovetail.yaml", limit)
 }
 
 // A Process is a running program that answers requests.
@@ -121,6 +132,8 @@ func (c Cmd) command(ctx context.Context, stderr io.Writer) *exec.Cmd {
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	if c.group {
 		interruptAsGroup(cmd)
+	} else if c.shielded {
+		shield(cmd)
 	}
 	return cmd
 }

@@ -96,18 +96,19 @@ func overtaken(ctx context.Context, ws *workspace.Workspace, t Tag) bool {
 func tagObject(ctx context.Context, ws *workspace.Workspace, t Tag) (string, error) {
 	repo, ref := git.Of(ws), "refs/tags/"+t.Name
 	local, err := repo.Refs(ctx, ref)
-	if err != nil {
-		return "", err
+	if err == nil && Leftover(ws, local[ref]) {
+		err = repo.Finish(ctx, "update-ref", "-d", ref, local[ref].ID)
+		delete(local, ref)
 	}
-	if Leftover(ws, local[ref]) {
-		if _, err := repo.Run(ctx, "update-ref", "-d", ref, local[ref].ID); err != nil {
-			return "", err
-		}
+	if err != nil || ws.Config.Tags == "lightweight" {
+		return t.Commit, err
 	}
-	if ws.Config.Tags == "lightweight" {
-		return t.Commit, nil
+	object, err := repo.MakeTag(ctx, t.Name, t.Commit, t.Message, ws.Config.Tags == "signed")
+	if _, users := local[ref]; err != nil && !users {
+		// A later git push --tags would release it, without its branch.
+		_ = repo.Finish(ctx, "update-ref", "-d", ref)
 	}
-	return repo.MakeTag(ctx, t.Name, t.Commit, t.Message, ws.Config.Tags == "signed")
+	return object, err
 }
 
 // Leftover reports whether a local tag that the remote lacks was made by a run that was killed before its push.
@@ -119,14 +120,17 @@ func Leftover(ws *workspace.Workspace, ref git.Ref) bool {
 func UpdateClone(ctx context.Context, ws *workspace.Workspace, tag workspace.Tag, branch string) error {
 	repo := git.Of(ws)
 	ctx = context.WithoutCancel(ctx)
-	if _, err := repo.Run(ctx, "update-ref", "refs/tags/"+tag.Name, tag.Object); err != nil || branch == "" {
-		return err
+	if err := repo.Finish(ctx, "update-ref", "refs/tags/"+tag.Name, tag.Object); err != nil {
+		return fmt.Errorf("%s is pushed, but this clone could not take the tag: %w\n  fix: remove the cause, then run the same command again", tag.Name, err)
+	}
+	if branch == "" {
+		return nil
 	}
 	if branch == ws.Head.Branch {
 		branch = cmp.Or(ws.Head.Local, branch)
 	}
 	if err := repo.FastForward(ctx, branch, tag.Commit); err != nil {
-		return fmt.Errorf("%s is pushed, but your branch could not follow: %w\n  fix: git pull, then run the same command again", tag.Name, err)
+		return fmt.Errorf("%s is pushed, but your branch could not follow: %w\n  fix: remove the cause, then run the same command again", tag.Name, err)
 	}
 	return nil
 }
