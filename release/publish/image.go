@@ -71,7 +71,7 @@ func (s *shipment) pushImage(ctx context.Context) error {
 // withImage runs the hook in a worktree of the commit, and calls use while the image that it built exists.
 func (s *shipment) withImage(ctx context.Context, use func(context.Context) error) error {
 	repo := git.Of(s.ws)
-	out, err := os.MkdirTemp("", "dovetail-image-")
+	out, err := run.TempDir("", "image")
 	if err != nil {
 		return err
 	}

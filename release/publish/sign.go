@@ -116,7 +116,7 @@ func withLogin(ctx context.Context, cosign run.Cmd, file string) error {
 		}
 		dir := filepath.Dir(file)
 		if filepath.Base(file) != name {
-			if dir, err = os.MkdirTemp("", "dovetail-login-"); err != nil {
+			if dir, err = run.TempDir("", "login"); err != nil {
 				return err
 			}
 			defer func() { _ = os.RemoveAll(dir) }()
