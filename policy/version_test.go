@@ -44,6 +44,7 @@ func TestSupportLastsThroughItsFinalDay(t *testing.T) {
 func TestWaiverCovers(t *testing.T) {
 	t.Parallel()
 	member := policy.Finding{Source: policy.GoAPI, Rule: "removed", Subject: "pkg/v1.Foo.Bar"}
+	commit := policy.Finding{Source: policy.Commit, Rule: "declared-break", Subject: "1a2b3c4d5"}
 	field := policy.Finding{Source: policy.CRD, Rule: "field-removed", Subject: "pools.example.com", Path: ".spec.items[*].size"}
 	for _, c := range []struct {
 		waiver  policy.Waiver
@@ -56,6 +57,9 @@ func TestWaiverCovers(t *testing.T) {
 		{policy.Waiver{Subject: "pkg/v1.Foo", Rule: "changed"}, member, false},
 		{policy.Waiver{Subject: "pkg/v1.Foo", After: v("v1.4.0")}, member, true},
 		{policy.Waiver{Subject: "pkg/v1.Foo", After: v("v1.3.0")}, member, false},
+		{policy.Waiver{Subject: "1a2b3c4"}, commit, true},
+		{policy.Waiver{Subject: "1a2b3c4d5e6f7a8b"}, commit, true},
+		{policy.Waiver{Subject: "1a2"}, commit, false},
 		{policy.Waiver{Subject: "pools"}, field, false},
 		{policy.Waiver{Subject: "pools.example.com", Path: ".spec.items"}, field, true},
 		{policy.Waiver{Subject: "pools.example.com", Path: ".spec.item"}, field, false},

@@ -14,15 +14,18 @@ var (
 	conventional = regexp.MustCompile(`^([A-Za-z]+)\s?(!?)(?:\(([^)]*)\))?(!?)\s?:`)
 	// In capitals the word marks a break wherever it stands. In lower case it is prose, unless it is set apart.
 	breakingMark = regexp.MustCompile(`(?:^|[\s(\[:,!*])BREAKING(?:$|[\s)\]:,!*]|[_-]CHANGES?[\s):])|(?i:^breaking(?:[ -]changes?)?\s?:|[(\[]breaking(?:[ -]changes?)?[)\]])`)
+	// A ticket's name may stand before the type, and git quotes a title that it applies again.
+	laterBang    = regexp.MustCompile(`(?:\s|^Reapply ")[a-z]+(?:\([^)]*\))?!: `)
 	notBreaking  = regexp.MustCompile(`(?i)\b(?:non|not|no|without|avoid|avoids|prevent|prevents)(?: an?)?[ -]breaking`)
 	footer       = regexp.MustCompile(`^\s*(?:[*-]\s+)?(?:\*\*)?(?i:BREAKING[ -]CHANGES?|BREAKING)(?:\*\*)?:(?:\*\*)?\s*(.*)$`)
 	squashed     = regexp.MustCompile(`^\* (.+)$`)
 	nextEntry    = regexp.MustCompile(`^(?:\* |-{3,}$|[A-Z][A-Za-z]+(?:-[A-Za-z]+)+: |\(cherry picked from )`)
+	section      = regexp.MustCompile(`^(?:#|\*\*|-{3,}$|[A-Z][A-Za-z]+(?:-[A-Za-z]+)+: |\(cherry picked from |\* [a-z]+(?:\([^)]*\))?!?: )`)
 	releaseNote  = regexp.MustCompile("(?s)```release-notes?[ \t]*\n(.*?)```")
 	actionLine   = regexp.MustCompile(`(?im)^(?:release[ -]notes?:\s*)?[\[*]*action[ -]required[\]*:]+\s*(.+)$`)
 	actionWords  = regexp.MustCompile(`(?i)(\bno )?\baction[ -]required\b`)
 	htmlComment  = regexp.MustCompile(`(?s)<!--.*?-->`)
-	nothing      = regexp.MustCompile(`(?i)^(?:none|no|n/?a|nothing)\.?$`)
+	nothing      = regexp.MustCompile(`(?i)^(?:[*-] )?(?:none|no|n/?a|nothing)\.?$`)
 	releaseTitle = regexp.MustCompile(`^release: \S*v\d+\.\d+\.\d+\S*(?: \(#\d+\))?$`)
 )
 
@@ -62,7 +65,7 @@ func readTitle(title string) (kind string, breaks bool) {
 	if m := conventional.FindStringSubmatch(bare); m != nil {
 		return strings.ToLower(m[1]), breaks || m[2]+m[4] != ""
 	}
-	return "", breaks
+	return "", breaks || laterBang.MatchString(bare) && !strings.HasPrefix(strings.ToLower(bare), "revert ")
 }
 
 // breakingFooter finds a footer anywhere in the body, or a breaking title among
@@ -80,6 +83,10 @@ func breakingFooter(body string) (text string, found bool) {
 			continue
 		}
 		words := strings.Fields(m[1])
+		if len(words) == 0 && i+2 < len(lines) && strings.TrimSpace(lines[i+1]) == "" && !section.MatchString(lines[i+2]) {
+			// The footer is a heading, with its text in the next paragraph.
+			i++
+		}
 		for ; i+1 < len(lines) && strings.TrimSpace(lines[i+1]) != "" && (len(words) == 0 || !nextEntry.MatchString(lines[i+1])); i++ {
 			words = append(words, strings.Fields(lines[i+1])...)
 		}

@@ -43,6 +43,10 @@ func messages() map[string]string {
 		"chore: a (#3)\n\n* wip\n\n* feat!: b":  "declared-break",
 		"feat!: a\n\n((( [ unbalanced: \x00 #)": "declared-break",
 
+		"fix: a\n\n**Breaking changes:**\n\n- None":                      "fix",
+		"fix: a\n\nBREAKING CHANGE:\n\nIt is gone.":                      "declared-break",
+		"OPS-12 feat(api)!: drop it":                                     "declared-break",
+		`Reapply "feat!: drop it"`:                                       "declared-break",
 		"fix: a\n\n```release-note\naction required: set the flag\n```":  "action-required",
 		"fix: a\n\n```release-note\nNo action required.\n```":            "fix",
 		"fix: a\n\nACTION REQUIRED: set the flag":                        "action-required",

@@ -53,6 +53,9 @@ func (c *checker) value(node *yaml.Node, t reflect.Type, key string, tag reflect
 		c.failf(node, "%s takes a list: start each entry with a dash", key)
 	case kind == reflect.Slice:
 		for _, item := range node.Content {
+			if item.Tag == "!!null" || item.Kind == yaml.MappingNode && len(item.Content) == 0 {
+				c.failf(item, "%s has an empty entry: fill it in, or remove it", key)
+			}
 			clean.Content = append(clean.Content, c.value(item, t.Elem(), key, tag))
 		}
 	case node.Kind != yaml.MappingNode:

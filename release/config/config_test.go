@@ -112,6 +112,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"branch: {major}":                        `quote it`,
 		"registry: https://u:secret@example.com": `like oci://registry.example.com/project`,
 		"waivers: [{subject: a}]":                `needs the key "reason"`,
+		"waivers: [{}]":                          `waivers has an empty entry`,
 		"waivers: [{reason: a}]":                 `would cover every finding`,
 		"waivers: [{after: 1.2, rule: a}]":       `"1.2" is not a module version`,
 		"support: {lts: {1.9: 28/02/2027}}":      `is not a date`,
