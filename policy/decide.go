@@ -21,6 +21,8 @@ type Situation struct {
 	Retracted []Span
 	// Closed lists the lines that main must skip: they have a branch, or a tag off main.
 	Closed []Line
+	// V1Withdrawn reports that the module went from v0 to v1, and has retracted all of v1.
+	V1Withdrawn bool
 	// PathMajor is N where the module path ends in /vN.
 	PathMajor uint64
 	// BreakingIsMinor lets documented breaks ship in a minor.
@@ -73,9 +75,9 @@ func Decide(findings []Finding, s Situation, r Request) Decision {
 		d.weighStep(s.Base, r)
 	}
 	if r.Pre != "" {
-		d.Next = nextCandidate(d.Next, r.Pre, s.Tagged)
+		d.Next = nextCandidate(d.Next, r.Pre, s.used())
 	}
-	d.checkOrder(s.Tagged)
+	d.checkOrder(s.used())
 	return d
 }
 
@@ -88,6 +90,15 @@ func (s Situation) burnt(v Version) bool {
 	return slices.Contains(s.Tagged, v) || slices.ContainsFunc(s.Retracted, func(r Span) bool { return r.Contains(v) })
 }
 
+// used lists the versions that are known to have had a tag.
+func (s Situation) used() []Version {
+	used := slices.Clone(s.Tagged)
+	for _, span := range s.Retracted {
+		used = append(used, span.High)
+	}
+	return used
+}
+
 func (d *Decision) choose(s Situation, asked Level) {
 	level := d.Level
 	if asked != None {
@@ -95,9 +106,6 @@ func (d *Decision) choose(s Situation, asked Level) {
 	}
 	switch {
 	case s.patchesOnly():
-		if asked > Patch {
-			d.refuse("off-branch", fmt.Sprintf("the branch of %s takes only patches, not a %s", s.Line, asked), "release it from main")
-		}
 		if level > Patch {
 			d.Reason = "a release branch takes only patches"
 		}
@@ -106,10 +114,12 @@ func (d *Decision) choose(s Situation, asked Level) {
 		d.Next, d.Reason = s.Line.First(), fmt.Sprintf("the first release of line %s", s.Line)
 	case s.Base.IsZero():
 		d.Next, d.Reason = first(s.PathMajor, asked), "the first release"
+	case s.PathMajor > max(s.Base.Line().Major, 1) && (asked == None && level != None || asked == Major):
+		d.Next, d.Reason = first(s.PathMajor, asked), fmt.Sprintf("the module path ends in /v%d", s.PathMajor)
 	default:
 		d.Next = s.Base.Raise(level)
 	}
-	if final := s.Candidate.Final(); asked == None && !s.patchesOnly() && final.Compare(d.Next) > 0 {
+	if final := s.Candidate.Final(); asked == None && s.admits(final) && final.Compare(d.Next) > 0 {
 		d.Next, d.Reason = final, "it follows the candidate "+s.Candidate.String()
 	}
 	if d.Next == s.Base {
@@ -117,6 +127,26 @@ func (d *Decision) choose(s Situation, asked Level) {
 		return
 	}
 	d.skipTaken(s)
+	d.checkChoice(s, asked)
+}
+
+// admits reports whether v may be tagged on the situation's branch.
+func (s Situation) admits(v Version) bool { return s.Line == nil || v.Line() == *s.Line }
+
+// checkChoice refuses a chosen version that the maintainer cannot have meant.
+func (d *Decision) checkChoice(s Situation, asked Level) {
+	switch {
+	case !s.admits(d.Next):
+		d.refuse("burnt-version", fmt.Sprintf("line %s has no version left, because a retracted range covers the rest of it", s.Line),
+			"narrow the range in the latest release's go.mod, or release from a later line")
+	case s.patchesOnly() && asked > Patch:
+		d.refuse("off-branch", fmt.Sprintf("the branch of %s takes only patches, not a %s", s.Line, asked), "release it from main")
+	case s.Line != nil && asked == Major && s.Line.Minor != 0:
+		d.refuse("off-branch", fmt.Sprintf("the branch of %s cannot start a major", s.Line), "release it from main")
+	case s.V1Withdrawn && s.Line == nil && asked == None && d.Next.Line().Major == 1:
+		d.refuse("burnt-version", fmt.Sprintf("every release of v1 is retracted, and %s would take v1 up again", d.Next),
+			fmt.Sprintf("mage release -version=%s, or if v1 was a mistake, name the next v0 with -version", d.Next))
+	}
 }
 
 func first(pathMajor uint64, asked Level) Version {
@@ -140,7 +170,10 @@ func (d *Decision) skipTaken(s Situation) {
 					d.Next = span.High
 				}
 			}
-			d.Next = d.Next.Raise(Patch)
+			if d.Next.Stable() {
+				d.Next = d.Next.Raise(Patch)
+			}
+			d.Next = d.Next.Final()
 		default:
 			return
 		}
@@ -151,12 +184,15 @@ func (d *Decision) accept(s Situation, v Version) {
 	d.Next, d.Reason = v, "-version was asked for"
 	switch {
 	case s.burnt(v) || s.burnt(v.Final()):
-		d.refuse("burnt-version", fmt.Sprintf("%s has been tagged or retracted before, and a version is used only once", v.Final()),
+		if !s.burnt(v) {
+			v = v.Final()
+		}
+		d.refuse("burnt-version", fmt.Sprintf("%s has been tagged or retracted before, and a version is used only once", v),
 			"leave out -version, or choose a higher one")
 	case v.Compare(s.Base) <= 0:
 		d.refuse("off-branch", fmt.Sprintf("%s is not above %s, which it would follow", v, s.Base),
 			fmt.Sprintf("choose a higher version, or release it on its own line with -line=%s", v.Line()))
-	case s.Line != nil && v.Line() != *s.Line:
+	case !s.admits(v):
 		d.refuse("off-branch", fmt.Sprintf("%s does not belong on the branch of %s", v, s.Line), "release it from main or from its own line's branch")
 	case s.Line == nil && slices.Contains(s.Closed, v.Line()):
 		d.warn("off-branch", fmt.Sprintf("%s would be tagged on main, although line %s has a branch or a tag off main", v, v.Line()),
@@ -184,7 +220,7 @@ func (d *Decision) weighPatch(findings []Finding, line Line, r Request) {
 }
 
 func (d *Decision) goBelow(r Request, detail string) {
-	if r.Reason == "" {
+	if strings.TrimSpace(r.Reason) == "" {
 		d.refuse("breaking-change", detail, "undo the change, waive it in .dovetail.yaml if it harms nobody, or give -reason=TEXT")
 		return
 	}

@@ -25,6 +25,8 @@ func versions(texts ...string) (all []policy.Version) {
 	return all
 }
 
+func span(low, high string) []policy.Span { return []policy.Span{{Low: v(low), High: v(high)}} }
+
 func found(verdicts ...policy.Verdict) (findings []policy.Finding) {
 	for _, verdict := range verdicts {
 		findings = append(findings, policy.Finding{Source: policy.GoAPI, Verdict: verdict, Subject: "pkg.Name"})
@@ -84,6 +86,16 @@ func TestDecide(t *testing.T) {
 		"tenth candidate":              {feature, S{Base: base, Tagged: versions("v1.5.0-rc.9")}, R{Pre: "rc"}, "v1.5.0-rc.10"},
 		"a candidate that sorts lower": {feature, S{Base: base, Tagged: versions("v1.5.0-rc5")}, R{Pre: "rc"}, "v1.5.0-rc.1 burnt-version"},
 		"the final of a candidate":     {fix, S{Base: base, Candidate: v("v1.5.0-rc.1"), Tagged: versions("v1.5.0-rc.1")}, R{}, "v1.5.0"},
+
+		"a blank reason is none":           {breaking, S{Base: base}, R{Level: policy.Minor, Reason: " "}, "v1.5.0 breaking-change"},
+		"the path has moved to /v2":        {breaking, S{Base: v("v0.3.1"), PathMajor: 2}, R{}, "v2.0.0"},
+		"a retracted candidate":            {feature, S{Base: base, Retracted: span("v1.5.0-rc.1", "v1.5.0-rc.1")}, R{Pre: "rc"}, "v1.5.0-rc.2"},
+		"a range that ends at a candidate": {fix, S{Base: base, Retracted: span("v1.4.3", "v1.5.0-rc.2")}, R{}, "v1.5.0"},
+		"a withdrawn v1 is not resumed":    {fix, S{Base: base, V1Withdrawn: true}, R{}, "v1.4.3 burnt-version"},
+		"line: retracted to its end":       {fix, S{Base: base, Line: line, Retracted: span("v1.4.0", "v1.6.0")}, R{}, "v1.6.1 burnt-version"},
+		"line: the final of a candidate":   {nil, S{Base: base, Line: line, Candidate: v("v1.4.3-rc.1")}, R{}, "v1.4.3"},
+		"line: another line's candidate":   {fix, S{Base: v("v1.3.0"), Line: line, Candidate: v("v1.5.0-rc.1")}, R{}, "v1.4.0"},
+		"line: its .0 is no major":         {fix, S{Base: v("v1.3.0"), Line: line}, R{Level: policy.Major}, "v1.4.0 off-branch"},
 	} {
 		d := policy.Decide(c.findings, c.s, c.r)
 		got := []string{d.Next.String()}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/mod/modfile"
 
@@ -62,7 +64,7 @@ func (d *draft) moveModule(ctx context.Context) error {
 		m.File.Cleanup()
 		edits[path.Join(m.Dir, "go.mod")] = modfile.Format(m.File.Syntax)
 	}
-	if err := d.edit(ctx, edits, fmt.Sprintf("module %s → %s, with its imports (%d files)", from, to, len(edits))); err != nil {
+	if err := d.edit(ctx, edits, fmt.Sprintf("module %s → %s, with its imports", from, to)); err != nil {
 		return err
 	}
 	return d.build(ctx)
@@ -75,6 +77,11 @@ func (d *draft) repoint(m *gomod.Module, to string) (follows bool, err error) {
 		for _, retract := range m.File.Retract {
 			err = errors.Join(err, m.File.DropRetract(retract.VersionInterval))
 		}
+		for _, tool := range slices.Clone(m.File.Tool) {
+			if rest, own := strings.CutPrefix(tool.Path+"/", d.module.Path+"/"); own && d.holds(rest) {
+				err = errors.Join(err, m.File.DropTool(tool.Path), m.File.AddTool(path.Join(to, rest)))
+			}
+		}
 		return true, errors.Join(err, m.File.AddModuleStmt(to))
 	}
 	for _, replace := range m.File.Replace {
@@ -85,6 +92,16 @@ func (d *draft) repoint(m *gomod.Module, to string) (follows bool, err error) {
 		}
 	}
 	return false, nil
+}
+
+// holds reports whether a folder of the released module is its own, and not that of a module nested in it.
+func (d *draft) holds(dir string) bool {
+	for dir = path.Clean(dir); dir != "."; dir = path.Dir(dir) {
+		if _, err := gomod.Read(d.tree, path.Join(d.module.Dir, dir)); err == nil {
+			return false
+		}
+	}
+	return true
 }
 
 func (d *draft) build(ctx context.Context) error {

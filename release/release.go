@@ -63,6 +63,8 @@ type draft struct {
 	// tree holds the files that will be tagged, and edited lists where they differ from the head's.
 	tree   *git.Tree
 	edited []string
+	// objections are the problems with the version to which the config's severities and waivers apply.
+	objections []plan.Problem
 	// notes explain the release commit, in the plan and in its message.
 	notes []string
 	// commit is what will be tagged. Where a release commit is needed, its step sets it.
@@ -95,7 +97,10 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 		return d.Result, nil
 	}
 	d.Tag = d.module.TagPrefix() + d.Version.String()
-	for _, stage := range []func(context.Context) error{d.checkTags, d.checkMajor, d.moveModule, d.versionCharts, d.updateMatrix, d.finish} {
+	d.objections = d.Objections()
+	for _, stage := range []func(context.Context) error{
+		d.checkTags, d.checkMajor, d.checkReason, d.moveModule, d.versionCharts, d.updateMatrix, d.finish,
+	} {
 		if err := stage(ctx); err != nil {
 			return nil, err
 		}
@@ -146,7 +151,7 @@ func (d *draft) finish(ctx context.Context) (err error) {
 		}
 		tagged = d.ws.On(sketch)
 	}
-	problems, err := audit.Gate(ctx, tagged, audit.Proposal{Version: d.Version, Module: d.module.Dir, Base: d.Base, Objections: d.Objections()})
+	problems, err := audit.Gate(ctx, tagged, audit.Proposal{Version: d.Version, Module: d.module.Dir, Base: d.Base, Objections: d.objections})
 	if err != nil {
 		return err
 	}

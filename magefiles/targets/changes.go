@@ -74,7 +74,13 @@ func Notes(ctx context.Context,
 		if err != nil {
 			return err
 		}
-		report, err := changes.Find(ctx, ws, changes.Options{From: value(from), To: value(to), Module: value(module)})
+		o := changes.Options{From: value(from), To: value(to), Module: value(module)}
+		report, err := changes.Find(ctx, ws, o)
+		if err == nil && o.From == "" && o.To == "" && report.Range.From == report.Range.To {
+			// HEAD is a release, so its notes are the ones that are wanted.
+			o.To = report.Base.Name
+			report, err = changes.Find(ctx, ws, o)
+		}
 		if err != nil {
 			return err
 		}
@@ -102,10 +108,7 @@ func (c *console) look(ctx context.Context, from string, line *policy.Line) (*wo
 			c.stderr.Printf("%s: using the tags that this clone has, since the remote did not answer\n%v", ui.Notable("warning"), err)
 		}
 	}
-	if line == nil {
-		return c.ws, nil
-	}
-	return c.ws.OnLine(*line)
+	return c.ws.Current(line)
 }
 
 func parseSources(text string) ([]policy.Source, error) {

@@ -35,7 +35,12 @@ func Check(ctx context.Context, ws *workspace.Workspace, o Options, pr PullReque
 	if target == "" && ws.Head.Line == nil && ws.Head.Branch != ws.Main().Name {
 		target = ws.Main().Name
 	}
-	view, from, err := asMerged(ctx, ws, target, o.To)
+	// The clone's own copy of the base may be stale, and others' commits would then count as this change's.
+	tip := target
+	if theirs := ws.Branch(target).Commit; o.From == "" && theirs != "" && git.Of(ws).Has(theirs) {
+		tip = theirs
+	}
+	view, from, err := asMerged(ctx, ws, target, tip, o.To)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,15 +51,32 @@ func Check(ctx context.Context, ws *workspace.Workspace, o Options, pr PullReque
 		return nil, nil, err
 	}
 	report.From, report.To = cmp.Or(target, report.From), cmp.Or(to, report.To)
-	if view.Head.Line != nil && report.Base.Version.Line() == *view.Head.Line {
-		return report, withWaivers(report), nil
+	var problems []plan.Problem
+	if view.Head.Line != nil {
+		problems = withWaivers(report)
 	}
-	problems, err := undeclared(ctx, view, report, pr.Title)
-	return report, problems, err
+	if !slices.ContainsFunc(problems, func(p plan.Problem) bool { return p.Severity == plan.Error }) {
+		silent, err := undeclared(ctx, view, report, pr.Title)
+		if err != nil {
+			return nil, nil, err
+		}
+		problems = append(problems, silent...)
+	}
+	return report, weighed(problems, view.Config.Rules), nil
 }
 
-// asMerged returns a view of the commit to judge, on the line of the branch that it is meant for, and their merge base.
-func asMerged(ctx context.Context, ws *workspace.Workspace, target, to string) (view *workspace.Workspace, from string, err error) {
+// weighed applies the config's severities, as a release does.
+func weighed(problems []plan.Problem, rules map[string]string) []plan.Problem {
+	for i, problem := range problems {
+		if rules[problem.Rule] == "warning" {
+			problems[i].Severity = plan.Warning
+		}
+	}
+	return slices.DeleteFunc(problems, func(p plan.Problem) bool { return rules[p.Rule] == "off" })
+}
+
+// asMerged returns a view of the commit to judge, on the line of the branch that it is meant for, and its merge base with tip.
+func asMerged(ctx context.Context, ws *workspace.Workspace, target, tip, to string) (view *workspace.Workspace, from string, err error) {
 	commit := ws.Head.Commit
 	if to != "" {
 		if commit, err = ws.Resolve(ctx, to); err != nil {
@@ -71,8 +93,7 @@ func asMerged(ctx context.Context, ws *workspace.Workspace, target, to string) (
 	if target == "" {
 		return view, "", nil
 	}
-	tip, err := ws.Resolve(ctx, target)
-	if err != nil {
+	if tip, err = ws.Resolve(ctx, tip); err != nil {
 		return nil, "", err
 	}
 	if from, err = git.Of(ws).MergeBase(ctx, tip, commit); err == nil && from == "" {

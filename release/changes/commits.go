@@ -54,21 +54,31 @@ func (c *comparison) counted(ctx context.Context) (func(id string) bool, error) 
 	if len(paths) == 1 && c.dir == "." {
 		return func(id string) bool { return !released[id] }, nil
 	}
-	ids, err := repo.Lines(ctx, slices.Concat([]string{"rev-list", "--full-history", "--no-merges"}, c.revisions(), []string{"--"}, paths)...)
-	slices.Sort(ids)
-	return func(id string) bool {
-		_, touches := slices.BinarySearch(ids, id)
-		return touches && !released[id]
-	}, err
+	own, err := c.touching(ctx, paths...)
+	if err != nil || c.dir != "." {
+		return func(id string) bool { return own[id] && !released[id] }, err
+	}
+	// An empty commit, such as one that declares a break, is the root's.
+	filled, err := c.touching(ctx, ".")
+	return func(id string) bool { return (own[id] || !filled[id]) && !released[id] }, err
+}
+
+func (c *comparison) touching(ctx context.Context, paths ...string) (map[string]bool, error) {
+	ids, err := git.Of(c.ws).Lines(ctx, slices.Concat([]string{"rev-list", "--full-history", "--no-merges"}, c.revisions(), []string{"--"}, paths)...)
+	touches := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		touches[id] = true
+	}
+	return touches, err
 }
 
 // ownPaths returns pathspecs for the module's folder, less the nested modules that have versions of their own.
 func (c *comparison) ownPaths() []string {
 	paths := []string{":(literal)" + c.dir}
-	for _, prefix := range c.ws.TagPrefixes() {
+	for _, prefix := range append(c.ws.TagPrefixes(), "") {
 		major := c.ws.Tags(prefix).Highest().Version.Line().Major
 		for _, dir := range []string{path.Clean(prefix), fmt.Sprintf("%sv%d", prefix, major)} {
-			if _, err := gomod.Read(c.new.tree, dir); err == nil && (c.dir == "." || strings.HasPrefix(dir, c.dir+"/")) {
+			if _, err := gomod.Read(c.new.tree, dir); err == nil && dir != c.dir && (c.dir == "." || strings.HasPrefix(dir, c.dir+"/")) {
 				paths = append(paths, ":(exclude,literal)"+dir)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,7 +25,8 @@ import (
 func Notes(ws *workspace.Workspace, report *Report) (string, error) {
 	own, ownErr := ownParagraph(ws, report.Range)
 	reason, reasonErr := recordedReason(ws, report)
-	if err := errors.Join(ownErr, reasonErr); err != nil {
+	findings, waivedErr := recordedWaivers(ws, report)
+	if err := errors.Join(ownErr, reasonErr, waivedErr); err != nil {
 		return "", err
 	}
 	var parts []string
@@ -53,7 +55,7 @@ func Notes(ws *workspace.Workspace, report *Report) (string, error) {
 		{"Fixes", counts(policy.Fix), shortEntry},
 	} {
 		var entries []string
-		for _, f := range where(report.Findings, section.holds) {
+		for _, f := range where(findings, section.holds) {
 			entries = append(entries, "- "+strings.ReplaceAll(section.entry(f), "\n", "\n  "))
 		}
 		if len(entries) > 0 {
@@ -98,6 +100,22 @@ func recordedReason(ws *workspace.Workspace, report *Report) (string, error) {
 		return tagging.Reason(ws, tag)
 	}
 	return "", nil
+}
+
+// recordedWaivers returns the findings, with the waivers that a tag's message records. The config may have dropped them since.
+func recordedWaivers(ws *workspace.Workspace, report *Report) ([]policy.Finding, error) {
+	tag := ws.TagNamed(report.To)
+	if tag.Name == "" {
+		return report.Findings, nil
+	}
+	message, err := ws.TagMessage(tag)
+	findings := slices.Clone(report.Findings)
+	for i, f := range findings {
+		if _, rest, ok := strings.Cut(message, "\nWaived "+f.Name()+": "); ok && f.Waived == "" && f.Verdict != policy.Fix {
+			findings[i].Waived, _, _ = strings.Cut(rest, "\n")
+		}
+	}
+	return findings, err
 }
 
 func headline(f policy.Finding) string {

@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/dovetail-release/dovetail/policy"
-	"github.com/dovetail-release/dovetail/release/internal/git"
-	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -97,21 +95,19 @@ func (r *Report) locate(ctx context.Context, ws *workspace.Workspace, o Options)
 		}
 		line = lineNamed(ws, o.To)
 	}
-	module, err := moduleAt(ws, r.Range.To, r.Range.Module)
+	v, err := newSurvey(ws, r.Range.To, r.Range.Module)
 	if err != nil {
 		return s, err
 	}
-	tags := ws.Tags(module.TagPrefix())
-	from, to := tags.Named(o.From), tags.Named(o.To)
-	// A range in the past is judged by itself, not by the tags and branches of today.
-	s = policy.Situation{PathMajor: module.Major(), BreakingIsMinor: ws.Config.Breaking == "minor"}
+	from, to := v.tags.Named(o.From), v.tags.Named(o.To)
+	s = v.past()
 	switch {
 	case from.Version.Stable() && (o.To != "" || line == nil || from.Version.Line() != *line):
 		r.Base = from
 	case to.Name != "":
-		r.Base, err = ws.Previous(ctx, tags, to)
+		r.Base, err = ws.Previous(ctx, v.tags, to)
 	default:
-		r.Base, s, err = situate(ctx, ws, module, r.Range.To, line)
+		r.Base, s, err = v.present(ctx, line, o.Request.Version)
 	}
 	if s.Base = r.Base.Version; err != nil {
 		return s, err
@@ -132,12 +128,4 @@ func lineNamed(ws *workspace.Workspace, name string) *policy.Line {
 		}
 	}
 	return nil
-}
-
-func moduleAt(ws *workspace.Workspace, commit, dir string) (*gomod.Module, error) {
-	tree, err := git.Of(ws).Tree(commit)
-	if err != nil {
-		return nil, err
-	}
-	return gomod.Need(tree, dir)
 }

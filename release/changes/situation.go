@@ -7,58 +7,108 @@ import (
 	"slices"
 
 	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// situate observes what the tags and branches say about a release of commit.
-func situate(ctx context.Context, ws *workspace.Workspace, module *gomod.Module, commit string, line *policy.Line) (workspace.Tag, policy.Situation, error) {
-	tags := ws.Tags(module.TagPrefix())
-	s := policy.Situation{Line: line, PathMajor: module.Major(), BreakingIsMinor: ws.Config.Breaking == "minor"}
-	contained, err := ws.Contained(ctx, tags, commit)
+// A survey is what locates a release of one module at one commit.
+type survey struct {
+	ws     *workspace.Workspace
+	commit string
+	module *gomod.Module
+	// tags leaves out those of another module with the same prefix.
+	tags workspace.Tags
+}
+
+func newSurvey(ws *workspace.Workspace, commit, dir string) (*survey, error) {
+	tree, err := git.Of(ws).Tree(commit)
 	if err != nil {
-		return workspace.Tag{}, s, err
+		return nil, err
 	}
-	nested := module.TagPrefix() != ""
-	if line != nil && nested {
+	module, err := gomod.Need(tree, dir)
+	if err != nil {
+		return nil, err
+	}
+	return &survey{ws, commit, module, ws.Tags(module.TagPrefix()).Of(tree, module.Dir)}, nil
+}
+
+// past is the situation of a range that is judged by itself, not by the tags and branches of today.
+func (v *survey) past() policy.Situation {
+	return policy.Situation{PathMajor: v.module.Major(), BreakingIsMinor: v.ws.Config.Breaking == "minor"}
+}
+
+// present observes what the tags and branches say about the release, and returns its base.
+func (v *survey) present(ctx context.Context, line *policy.Line, asked policy.Version) (base workspace.Tag, s policy.Situation, err error) {
+	s = v.past()
+	s.Line, s.Retracted = line, v.retracted()
+	tags := v.tags
+	if s.V1Withdrawn = v1Withdrawn(tags.Stable(), s.Retracted); s.V1Withdrawn && !asked.IsZero() && asked.Line().Major == 0 {
+		tags = ofMajor(tags, 0)
+	}
+	contained, err := v.ws.Contained(ctx, tags, v.commit)
+	if err != nil {
+		return base, s, err
+	}
+	if line != nil && v.module.TagPrefix() != "" {
 		// Branches are named after the root module's lines. A nested module stays on the line that it had there.
 		s.Line = nil
 		if own := contained.Stable().Highest(); own.Name != "" {
 			s.Line = new(own.Version.Line())
 		}
 	}
-	base, err := ws.Base(ctx, tags, commit, s.Line)
-	if err != nil {
+	if base, err = v.ws.Base(ctx, tags, v.commit, s.Line); err != nil {
 		return base, s, err
 	}
 	if highest := contained.Highest().Version; !highest.Stable() && highest.Compare(base.Version) > 0 {
 		s.Candidate = highest
 	}
-	onMain, err := ws.Contained(ctx, tags, cmp.Or(ws.Main().Commit, commit))
-	if !nested {
-		s.Closed = slices.Collect(maps.Keys(ws.ReleaseBranches()))
-	}
-	for _, tag := range tags {
+	for _, tag := range v.ws.Tags(v.module.TagPrefix()) {
 		s.Tagged = append(s.Tagged, tag.Version)
-		if onMain.Find(tag.Version).Name == "" && contained.Find(tag.Version).Name == "" {
-			s.Closed = append(s.Closed, tag.Version.Line())
-		}
 	}
-	s.Retracted = retracted(ws, module, ws.Main().Commit, tags.Stable().Highest().Commit)
+	s.Closed, err = v.closed(ctx, tags.Where(func(tag workspace.Tag) bool { return contained.Find(tag.Version).Name == "" }))
 	return base, s, err
 }
 
-// retracted returns what the module retracts here and at the other commits.
-// Go reads only the latest version's go.mod, and an old line never has it.
-func retracted(ws *workspace.Workspace, module *gomod.Module, others ...string) []policy.Span {
-	spans := module.Retracted()
-	for _, commit := range others {
-		if commit == "" {
-			continue
+// closed returns the lines that have a branch, or a tag off main. It is given the tags that the commit lacks.
+func (v *survey) closed(ctx context.Context, lacked workspace.Tags) (lines []policy.Line, err error) {
+	if v.module.TagPrefix() == "" {
+		lines = slices.Collect(maps.Keys(v.ws.ReleaseBranches()))
+	}
+	onMain, err := v.ws.Contained(ctx, lacked, cmp.Or(v.ws.Main().Commit, v.commit))
+	for _, tag := range lacked {
+		if onMain.Find(tag.Version).Name == "" {
+			lines = append(lines, tag.Version.Line())
 		}
-		if other, err := moduleAt(ws, commit, module.Dir); err == nil {
+	}
+	return lines, err
+}
+
+// retracted returns what the module retracts here, on main, and in the latest release
+// of each major. Go reads only the latest version's go.mod, and an old line never has it.
+func (v *survey) retracted() []policy.Span {
+	latest := map[uint64]string{}
+	for _, tag := range v.tags.Stable() {
+		latest[tag.Version.Line().Major] = tag.Commit
+	}
+	spans := v.module.Retracted()
+	for _, commit := range append(slices.Sorted(maps.Values(latest)), cmp.Or(v.ws.Main().Commit, v.commit)) {
+		if tree, err := git.Of(v.ws).Tree(commit); err != nil {
+			continue
+		} else if other, err := gomod.Read(tree, v.module.Dir); err == nil {
 			spans = append(spans, other.Retracted()...)
 		}
 	}
 	return spans
+}
+
+func v1Withdrawn(stable workspace.Tags, retracted []policy.Span) bool {
+	kept := stable.Where(func(tag workspace.Tag) bool {
+		return !slices.ContainsFunc(retracted, func(span policy.Span) bool { return span.Contains(tag.Version) })
+	})
+	return stable.Highest().Version.Line().Major == 1 && len(ofMajor(kept, 1)) == 0 && len(kept) > 0
+}
+
+func ofMajor(tags workspace.Tags, major uint64) workspace.Tags {
+	return tags.Where(func(tag workspace.Tag) bool { return tag.Version.Line().Major == major })
 }

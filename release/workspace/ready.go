@@ -20,12 +20,12 @@ func (ws *Workspace) Ready(ctx context.Context) ([]plan.Problem, error) {
 			"git switch "+ws.Main().Name+", or name a release line with -line=X.Y")}, nil
 	}
 	if ws.Head.Local == "" {
-		return nil, nil
+		return ws.leftOut(ctx)
 	}
 	problems, err := ws.uncommitted(ctx)
 	remote := ws.Branch(ws.Head.Branch)
 	if err != nil || remote.Commit == "" {
-		return problems, err
+		return append(problems, ws.secondBranch()...), err
 	}
 	lacking, err := git.Of(ws).Log(ctx, remote.Commit, "^"+ws.Head.Commit)
 	if len(lacking) > 0 {
@@ -34,6 +34,36 @@ func (ws *Workspace) Ready(ctx context.Context) ([]plan.Problem, error) {
 			fmt.Sprintf("git pull --rebase %s %s", ws.remote, remote.Name)))
 	}
 	return problems, err
+}
+
+// leftOut warns of work on the clone's own branch, where the head is the remote's.
+func (ws *Workspace) leftOut(ctx context.Context) ([]plan.Problem, error) {
+	repo, name := git.Of(ws), ws.Head.Branch
+	refs, err := repo.Refs(ctx, "refs/heads/"+name)
+	local, exists := refs["refs/heads/"+name]
+	if !exists || ws.Foreign() {
+		return nil, err
+	}
+	unpushed, err := repo.Log(ctx, local.Commit, "^"+ws.Head.Commit)
+	if len(unpushed) == 0 {
+		return nil, err
+	}
+	return []plan.Problem{plan.Warn("off-branch", fmt.Sprintf("your %s has commits that are not pushed, and so are left out: %s", name, some(unpushed)),
+		fmt.Sprintf("git push %s %s, or git switch %[2]s", ws.remote, name))}, nil
+}
+
+// secondBranch refuses an unpushed branch whose line has one already, under another name.
+func (ws *Workspace) secondBranch() []plan.Problem {
+	if ws.Head.Line == nil {
+		return nil
+	}
+	theirs := ws.LineBranch(*ws.Head.Line)
+	if theirs.Commit == "" || theirs.Name == ws.Head.Branch {
+		return nil
+	}
+	return []plan.Problem{plan.Refuse("off-branch",
+		fmt.Sprintf("%s would be a second branch of line %s, which has %s/%s", ws.Head.Local, ws.Head.Line, ws.remote, theirs.Name),
+		fmt.Sprintf("git fetch %s && git branch --set-upstream-to=%[1]s/%s && git pull --rebase", ws.remote, theirs.Name))}
 }
 
 func (ws *Workspace) uncommitted(ctx context.Context) ([]plan.Problem, error) {

@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -81,6 +84,21 @@ func (tags Tags) Stable() Tags { return tags.Where(func(tag Tag) bool { return t
 // On returns the tags of one line.
 func (tags Tags) On(line policy.Line) Tags {
 	return tags.Where(func(tag Tag) bool { return tag.Version.Line() == line })
+}
+
+// Of returns the tags of the module in the folder dir of files. A major that
+// lives beside it in a subdirectory, such as v2, has the same prefix but is another module.
+func (tags Tags) Of(files fs.FS, dir string) Tags {
+	apart := map[uint64]bool{0: false, 1: false}
+	return tags.Where(func(tag Tag) bool {
+		major := tag.Version.Line().Major
+		if _, known := apart[major]; !known {
+			home := path.Join(path.Dir(tag.Name), fmt.Sprintf("v%d", major))
+			_, err := fs.Stat(files, path.Join(home, "go.mod"))
+			apart[major] = err == nil && home != dir
+		}
+		return !apart[major]
+	})
 }
 
 // Highest returns the last tag, or the zero value.

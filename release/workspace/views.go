@@ -59,6 +59,23 @@ func (ws *Workspace) Enter(ctx context.Context, line *policy.Line) (*Workspace, 
 	if err := ws.Sync(ctx); err != nil {
 		return nil, err
 	}
+	return ws.Current(line)
+}
+
+// Current returns the view of line, or the head's own if line is nil, by what is known of the
+// remote now. A branch that takes main's config was opened with a stale one, or with none.
+func (ws *Workspace) Current(line *policy.Line) (*Workspace, error) {
+	if ws.Head.Local != "" && ws.borrows {
+		view := *ws
+		var err error
+		if view.Config, err = ws.orMains(nil); err != nil {
+			return nil, err
+		}
+		if err := view.enterLine(); err != nil {
+			return nil, err
+		}
+		ws = &view
+	}
 	if line == nil {
 		return ws, nil
 	}

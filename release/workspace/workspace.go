@@ -67,6 +67,8 @@ type shared struct {
 	remote string
 	// pinned is the config that DOVETAIL_CONFIG names, which holds for every branch.
 	pinned *config.Config
+	// borrows reports that the clone's own head has no config, and takes main's.
+	borrows bool
 	// upstream is the repository through which a provider was opened.
 	upstream config.Upstream
 
@@ -153,7 +155,7 @@ func (ws *Workspace) load(ctx context.Context) error {
 	if ws.Config, err = ws.orMains(own); err != nil {
 		return err
 	}
-	if own == nil && ws.Config.Remote != "" {
+	if ws.borrows = own == nil; ws.borrows && ws.Config.Remote != "" {
 		ws.useRemote(clone, ws.Config)
 	}
 	if ws.Head.Branch, err = ws.remoteName(ctx, ws.Head.Local); err != nil {
@@ -205,9 +207,15 @@ func (ws *Workspace) orMains(own *config.Config) (*config.Config, error) {
 	return mains, err
 }
 
+// misnamedConfig is refused in a work tree, since a release would go ahead without its settings.
+const misnamedConfig = ".dovetail.yml"
+
 func readConfig(files fs.FS, label string) (*config.Config, error) {
 	data, err := fs.ReadFile(files, config.FileName)
 	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := fs.Stat(files, misnamedConfig); err == nil && label == config.FileName {
+			return nil, fmt.Errorf("%s is not read, because the config's name is %s\n  fix: rename it", misnamedConfig, config.FileName)
+		}
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -67,6 +67,10 @@ func (p *Printer) Confirm(ctx context.Context, in io.Reader, question string) bo
 	}()
 	select {
 	case line := <-answer:
+		if !strings.HasSuffix(line, "\n") {
+			// Ctrl-D leaves the cursor behind the question.
+			p.Blank()
+		}
 		return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line)))
 	case <-ctx.Done():
 		return false
