@@ -57,12 +57,12 @@ func messages() map[string]string {
 func TestMessages(t *testing.T) {
 	t.Parallel()
 	for message, want := range messages() {
-		got := ""
+		var got strings.Builder
 		for _, f := range commits.Findings([]commits.Commit{{ID: "abc", Message: message}}) {
-			got += f.Rule
+			got.WriteString(f.Rule)
 		}
-		if got != want {
-			t.Errorf("%q: got %q, want %q", message, got, want)
+		if got.String() != want {
+			t.Errorf("%q: got %q, want %q", message, &got, want)
 		}
 	}
 }
@@ -99,12 +99,12 @@ func TestMergesAndReverts(t *testing.T) {
 		`fix feat!: drop;fix Revert "feat!: drop";`:                  {drop, undo},
 		`breaking feat!: drop;fix Revert "feat!: drop";fix Reapply;`: {drop, undo, redo},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, f := range commits.Findings(log) {
-			got += fmt.Sprintf("%s %s;", f.Verdict, f.Detail)
+			fmt.Fprintf(&got, "%s %s;", f.Verdict, f.Detail)
 		}
-		if got != want {
-			t.Errorf("got %q, want %q", got, want)
+		if got.String() != want {
+			t.Errorf("got %q, want %q", &got, want)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func TestAnEmptyFileHasTheDefaults(t *testing.T) {
 func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"remote: a\nregistery: oci://x":          `:2: unknown key "registery": did you mean "registry"?`,
+		"remote: a\nregisry: oci://x":            `:2: unknown key "regisry": did you mean "registry"?`,
 		"charts:\n- dir: a\n  colour: red":       `:3: unknown key "charts.colour": use one of dir, versioning, image`,
 		"lines: {1.9: {kubernets: {}}}":          `:1: unknown key "lines.1.9.kubernets": did you mean "kubernetes"?`,
 		"rules: {pseudo-versions: warning}":      `did you mean "pseudo-version"?`,

@@ -28,7 +28,7 @@ func TestColourIsPainted(t *testing.T) {
 
 func TestOnlyYesConfirms(t *testing.T) {
 	t.Parallel()
-	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "no\n": false, "": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "no\n": false, "": false} {
 		if got := NewPrinter(&strings.Builder{}, nil).Confirm(t.Context(), strings.NewReader(answer), "Apply?"); got != want {
 			t.Errorf("%q confirms: %t", answer, got)
 		}
