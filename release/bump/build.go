@@ -35,7 +35,7 @@ func (b *bench) compile(ctx context.Context) (failures []failure, err error) {
 	for _, m := range b.modules {
 		b.ws.Progressf("building %s", m.Path)
 		cmd := gomod.Command(b.env, filepath.Join(b.dir, m.Dir), b.workFile(m.Dir), "list", "-export", "-test", "-gcflags=-e", "-f", "{{.Name}}", "./...")
-		_, err := cmd.Output(ctx)
+		err := gomod.Build(ctx, cmd, b.ws.Config.Timeout)
 		if err == nil {
 			continue
 		}

@@ -129,6 +129,9 @@ func observe(ctx context.Context, ws *workspace.Workspace, o Options) (d *draft,
 		return nil, err
 	}
 	d = &draft{Result: &Result{}, options: o, ws: ws, source: upstream.Of(ws, o.Upstream), retractions: map[string][]policy.Span{}}
+	if ws, err = d.catchUp(); err != nil {
+		return nil, err
+	}
 	if d.Problems, err = ws.Ready(ctx); err != nil {
 		return nil, err
 	}

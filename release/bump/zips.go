@@ -20,7 +20,7 @@ func (d *draft) fromModules(ctx context.Context) (*workspace.Workspace, changes.
 	if err != nil {
 		return nil, span, err
 	}
-	dir, err := os.MkdirTemp("", "dovetail-upstream-")
+	dir, err := run.TempDir("", "upstream")
 	if err != nil {
 		return nil, span, err
 	}
