@@ -27,7 +27,9 @@ func Rollout(ctx context.Context,
 		c.answer = result
 		c.progress.Stop()
 		c.Rollout(result.Rows)
+		planned := len(result.Problems)
 		err = c.apply(ctx, &result.Plan)
+		c.Problems(result.Problems[planned:])
 		if slices.ContainsFunc(result.Steps, func(s plan.Step) bool { return s.Status == plan.Applied || s.Status == plan.Failed }) {
 			c.Blank()
 			c.Rollout(result.Rows)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/gomod"
 	"github.com/dovetail-release/dovetail/release/internal/presence"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
@@ -30,7 +31,8 @@ type Options struct {
 	PullRequest bool
 }
 
-// A Result is the table, and the plan that follows from it. Applying the plan updates the table.
+// A Result is the table, and the plan that follows from it. Applying the plan updates
+// the table, and adds the warnings of what could not be planned beforehand.
 type Result struct {
 	Rows []*Row `json:"rows"`
 	plan.Plan
@@ -43,6 +45,8 @@ type rollout struct {
 	// main is upstream's default branch.
 	main     *workspace.Workspace
 	presence *presence.Index
+	// latest holds the go.mod files in which Go looks for retractions.
+	latest []*gomod.Module
 }
 
 // Plan observes upstream and its providers. A blocked row does not refuse the plan: see [Result.Unresolved].

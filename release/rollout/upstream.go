@@ -1,68 +1,21 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release"
 	"github.com/dovetail-release/dovetail/release/backport"
 	"github.com/dovetail-release/dovetail/release/internal/gomod"
-	"github.com/dovetail-release/dovetail/release/internal/upstream"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
-// A goal is an upstream release that providers should require.
-type goal struct {
-	// line is nil where the goal is upstream's newest release. Otherwise row releases the fix on it.
-	line *policy.Line
-	row  *Row
-	// A provider that requires least has the fix, and one that does not is moved to version. Both are zero until it is released.
-	least, version policy.Version
-}
-
-func (r *rollout) module() (*gomod.Module, error) {
-	files, err := r.main.Files()
-	if err != nil {
-		return nil, err
-	}
-	return gomod.Need(files, ".")
-}
-
-// usable returns upstream's stable releases, less those that are retracted.
-func (r *rollout) usable() (workspace.Tags, error) {
-	tags := r.main.Tags("").Stable()
-	if len(tags) == 0 {
-		return nil, errors.New("this repository has no release to roll out\n  fix: mage release")
-	}
-	files, err := r.main.On(tags.Highest().Commit).Files()
-	if err != nil {
-		return nil, err
-	}
-	latest, err := gomod.Need(files, ".")
-	if err != nil {
-		return nil, err
-	}
-	return tags.Where(func(tag workspace.Tag) bool {
-		_, retracted := upstream.RetractedBy(latest, tag.Version.String())
-		return !retracted
-	}), nil
-}
-
-func (r *rollout) newestRelease() ([]*goal, error) {
-	tags, err := r.usable()
-	return []*goal{{least: tags.Highest().Version, version: tags.Highest().Version}}, err
-}
-
 // fixUpstream plans one backport for all lines, so that a resolution on a newer line serves the older ones.
 func (r *rollout) fixUpstream(ctx context.Context, ws *workspace.Workspace) ([]*goal, error) {
-	module, err := r.module()
+	module, err := moduleOf(r.main)
 	if err != nil {
 		return nil, err
 	}
@@ -70,41 +23,47 @@ func (r *rollout) fixUpstream(ctx context.Context, ws *workspace.Workspace) ([]*
 	if err != nil {
 		return nil, err
 	}
-	r.Report(picks.Problems...)
 	for _, step := range picks.Steps {
 		r.Add(step.Independent())
 	}
+	name := strings.TrimSuffix(path.Base(gomod.Unversioned(module.Path)), ".git")
 	var goals []*goal
 	for _, picked := range picks.Results {
 		if picked.Line == nil {
 			return nil, plan.Usagef("-to: %s is no release line, so it has no patch to roll out", picked.Branch)
 		}
-		g := &goal{line: picked.Line, row: &Row{Repository: strings.TrimSuffix(path.Base(gomod.Unversioned(module.Path)), ".git"), Line: picked.Line.String()}}
-		g.row.observe = func(ctx context.Context) (*plan.Plan, error) { return r.releaseFix(ctx, g, picked) }
-		r.add(ctx, g.row, "release the fix", func() bool { return true })
+		g := &goal{picked: picked, row: &Row{Repository: name, Line: picked.Line.String()}}
+		g.row.observe = func(ctx context.Context) (*move, error) {
+			// The backport's steps add to its warnings as they run.
+			r.reportOnce(picks.Problems...)
+			return r.releaseFix(ctx, g)
+		}
+		r.add(ctx, g.row, "release the fix")
 		goals = append(goals, g)
 	}
 	return goals, nil
 }
 
-func (r *rollout) releaseFix(ctx context.Context, g *goal, picked *backport.Line) (*plan.Plan, error) {
+func (r *rollout) releaseFix(ctx context.Context, g *goal) (*move, error) {
+	picked := g.picked
 	if picked.Open {
 		return nil, plan.Refused(plan.Refuse("conflict", fmt.Sprintf("the fix conflicts on %s in %s", picked.Branch, strings.Join(picked.Conflicts, ", ")),
-			fmt.Sprintf("mage backport %s -to=%s says how to resolve it; then run this again", strings.Join(r.options.Fixes, ","), g.line)))
+			fmt.Sprintf("mage backport %s -to=%s says how to resolve it; then run this again", strings.Join(r.options.Fixes, ","), picked.Line)))
 	}
-	view, err := r.main.Enter(ctx, g.line)
+	view, err := r.main.Enter(ctx, picked.Line)
 	if err != nil {
 		return nil, err
 	}
-	if has, err := r.holds(ctx, view.Head.Commit, picked); !has {
+	if has, err := r.holds(ctx, view.Head.Commit, g); !has {
 		g.row.set(Waiting, "for the pick onto %s", picked.Branch)
+		g.row.held = err == nil
 		return nil, err
 	}
 	result, err := release.Plan(ctx, view, release.Options{})
 	if err != nil {
 		return nil, err
 	}
-	if err := r.findFix(ctx, g, picked); err != nil {
+	if err := r.findFix(ctx, g); err != nil {
 		return nil, err
 	}
 	switch {
@@ -112,10 +71,10 @@ func (r *rollout) releaseFix(ctx context.Context, g *goal, picked *backport.Line
 		g.row.set(Done, "released in %s", g.least)
 		return nil, nil
 	case !result.Pending() && result.Refusal() == nil:
-		return nil, fmt.Errorf("no usable release of line %s has the fix, and %s\n  fix: mage release -line=%[1]s -level=patch", g.line, result.Reason)
+		return nil, fmt.Errorf("no usable release of line %s has the fix, and %s\n  fix: mage release -line=%[1]s -level=patch", picked.Line, result.Reason)
 	}
 	g.row.set(Ready, "%s", describe(result))
-	return &result.Plan, nil
+	return &move{Plan: &result.Plan}, nil
 }
 
 func describe(result *release.Result) string {
@@ -123,27 +82,4 @@ func describe(result *release.Result) string {
 		return "finish " + result.Tag
 	}
 	return "release " + result.Tag
-}
-
-// findFix sets the goal's versions, from the line's releases that have all the fixes.
-func (r *rollout) findFix(ctx context.Context, g *goal, picked *backport.Line) error {
-	tags, err := r.usable()
-	onLine := tags.On(*g.line)
-	for _, tag := range slices.Backward(onLine) {
-		if has, err := r.holds(ctx, tag.Commit, picked); !has {
-			return err
-		}
-		g.least, g.version = tag.Version, onLine.Highest().Version
-	}
-	return err
-}
-
-// holds reports whether a commit of the line has all the fixes.
-func (r *rollout) holds(ctx context.Context, commit string, picked *backport.Line) (bool, error) {
-	var ids []string
-	for _, pick := range picked.Picks {
-		ids = append(ids, cmp.Or(pick.As, pick.Commit))
-	}
-	proofs, err := r.presence.Find(ctx, commit, ids...)
-	return err == nil && !slices.ContainsFunc(ids, func(id string) bool { return !proofs[id].Present() }), err
 }
