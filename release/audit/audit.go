@@ -85,8 +85,22 @@ func (a *auditor) runOnAll(ctx context.Context, r rule, subjects []*subject, ask
 		return nil
 	}
 	a.Rules = append(a.Rules, r.name)
+	return a.judge(ctx, r, subjects...)
+}
+
+// judge fails only where the audit is cancelled.
+func (a *auditor) judge(ctx context.Context, r rule, subjects ...*subject) error {
+	if r.needsUpstream {
+		if err := a.knowsUpstream(subjects...); err != nil {
+			last := subjects[len(subjects)-1]
+			a.record(last, unjudged(r, last.ref, err))
+			return nil
+		}
+	}
 	for _, s := range subjects {
-		a.ws.Progressf("auditing %s for %s", s.ref, r.name)
+		if s.stage != proposed {
+			a.ws.Progressf("auditing %s for %s", s.ref, r.name)
+		}
 		if err := a.run(ctx, r, s); err != nil {
 			return err
 		}
@@ -149,13 +163,10 @@ func (a *auditor) excuse(r rule) string {
 	return ""
 }
 
-// run fails only where the audit is cancelled.
 func (a *auditor) run(ctx context.Context, r rule, s *subject) error {
 	problems, err := r.check(ctx, s)
 	if err != nil {
-		detail, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
-		problems = append(problems, plan.Refuse(r.name, s.ref+" could not be judged: "+detail,
-			cmp.Or(fix, fmt.Sprintf("remove the cause, or set rules: {%s: warning} in %s", r.name, config.FileName))))
+		problems = append(problems, unjudged(r, s.ref, err))
 	}
 	for _, problem := range problems {
 		problem.Rule = r.name
@@ -165,6 +176,12 @@ func (a *auditor) run(ctx context.Context, r rule, s *subject) error {
 		a.record(s, problem)
 	}
 	return ctx.Err()
+}
+
+func unjudged(r rule, what string, cause error) plan.Problem {
+	detail, fix, _ := strings.Cut(cause.Error(), "\n  fix: ")
+	return plan.Refuse(r.name, what+" could not be judged: "+detail,
+		cmp.Or(fix, fmt.Sprintf("remove the cause, or set rules: {%s: warning} in %s", r.name, config.FileName)))
 }
 
 // record applies the config's severity and waivers. A waiver must name the rule, since one for a finding may share its subject.

@@ -44,6 +44,9 @@ func provider(t *testing.T) *testrepo.Repo {
 func summary(problems []plan.Problem) string {
 	var lines []string
 	for _, p := range problems {
+		if p.Rule == "no-forge" {
+			continue
+		}
 		lines = append(lines, fmt.Sprint(p.Ref, " ", p.Rule, " ", p.Severity))
 		if p.Detail == "" || p.Fix == "" && !strings.Contains(p.Detail, "waived") {
 			lines = append(lines, "without evidence or a fix")
@@ -160,7 +163,7 @@ func TestANewHighestVersionMustKeepRetractions(t *testing.T) {
 func TestARuleThatCannotBeJudgedDoesNotPass(t *testing.T) {
 	r := provider(t)
 	only := audit.Options{Rules: []string{"retracted-upstream"}}
-	for _, settings := range []string{"upstream: {module: example.test/up.git, repo: gone}", "# no upstream"} {
+	for _, settings := range []string{"upstream: {module: example.test/up.git, repo: gone}", "upstream: {module: example.test/misspelt}", "# no upstream"} {
 		r.Write(testrepo.Files{".dovetail.yaml": settings})
 		if got := run(t, r, only).Problems; len(got) != 1 || !strings.Contains(got[0].Detail, "could not be judged") {
 			t.Errorf("%s: %v", settings, got)

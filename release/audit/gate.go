@@ -31,7 +31,7 @@ func Gate(ctx context.Context, ws *workspace.Workspace, p Proposal) ([]plan.Prob
 	}
 	for _, r := range a.rules() {
 		if a.excuse(r) == "" {
-			if err := a.run(ctx, r, s); err != nil {
+			if err := a.judge(ctx, r, s); err != nil {
 				return nil, err
 			}
 		}

@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -80,13 +81,29 @@ func (a *auditor) emptyRelease(ctx context.Context, s *subject) ([]plan.Problem,
 		fmt.Sprintf("bring the intended fix to the line with mage backport COMMIT -to=%s, then release", s.version.Line()))}, nil
 }
 
+// mainHolds asks git once for all of a module's tags, since a walk from main's tip for each would cost its whole history.
+func (a *auditor) mainHolds(ctx context.Context, s *subject) (bool, error) {
+	main, prefix := a.ws.Main().Commit, path.Dir(s.ref)
+	if _, asked := a.onMain[prefix]; !asked && main != "" {
+		held, err := a.ws.Contained(ctx, s.tags, main)
+		if err != nil {
+			return false, err
+		}
+		a.onMain[prefix] = held
+	}
+	return a.onMain[prefix].Find(s.version).Name != "", nil
+}
+
 // offBranch judges past tags. A proposal's branch is judged when its version is chosen.
 func (a *auditor) offBranch(ctx context.Context, s *subject) ([]plan.Problem, error) {
 	if s.stage != past {
 		return nil, nil
 	}
 	own, main := a.branches[s.version.Line()], a.ws.Main()
-	tips := []string{own.Commit, main.Commit}
+	if held, err := a.mainHolds(ctx, s); held || err != nil {
+		return nil, err
+	}
+	tips := []string{own.Commit}
 	if strings.Contains(s.ref, "/") {
 		// A nested module's lines have no branches of their own.
 		for _, branch := range a.branches {

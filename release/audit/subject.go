@@ -31,9 +31,10 @@ type auditor struct {
 
 	graph    *git.Graph
 	branches map[policy.Line]workspace.Branch
-	// latest is by module path, tags by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
+	// latest is by module path, tags and onMain by tag prefix, modules by the blob of their go.mod, nested by tree, and sizes by blob.
 	latest  map[string]workspace.Tag
 	tags    map[string]workspace.Tags
+	onMain  map[string]workspace.Tags
 	modules map[string]*gomod.Module
 	nested  map[string][]string
 	sizes   map[string]int64
@@ -44,7 +45,7 @@ func newAuditor(ws *workspace.Workspace) *auditor {
 		ws: ws, repo: git.Of(ws), presence: presence.New(git.Of(ws)), retractions: upstream.Of(ws, nil).Retractions(), drift: crdsync.NewChecker(ws),
 		branches: ws.ReleaseBranches(), latest: map[string]workspace.Tag{},
 		tags: map[string]workspace.Tags{}, modules: map[string]*gomod.Module{}, nested: map[string][]string{},
-		sizes: map[string]int64{},
+		onMain: map[string]workspace.Tags{}, sizes: map[string]int64{},
 	}
 }
 

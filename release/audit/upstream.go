@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,21 @@ func (a *auditor) pin(s *subject) (module.Version, error) {
 		return module.Version{}, s.unread
 	}
 	return s.module.Requires(a.ws.Config.Upstream.Module), nil
+}
+
+// knowsUpstream keeps a misspelt upstream.module from making every rule about upstream pass.
+// Single releases may well lack it, such as those from before upstream was split off.
+func (a *auditor) knowsUpstream(subjects ...*subject) error {
+	for _, s := range subjects {
+		if pin, _ := a.pin(s); pin.Path != "" {
+			return nil
+		}
+	}
+	tree, err := a.repo.Tree(cmp.Or(a.ws.Head.Commit, a.ws.Main().Commit))
+	if err == nil {
+		_, err = upstream.Required(tree, a.ws.Config)
+	}
+	return err
 }
 
 // about returns a problem whose subject, for waivers, is the upstream module.
@@ -68,10 +84,6 @@ func (a *auditor) upstreamDowngrade(_ context.Context, s *subject) ([]plan.Probl
 
 func (a *auditor) pseudoVersion(_ context.Context, s *subject) ([]plan.Problem, error) {
 	pin, err := a.pin(s)
-	// A misspelt upstream.module must not make every rule about upstream pass.
-	if err == nil && pin.Path == "" && s.stage != past && s.module != nil && s.module.Dir == "." {
-		_, err = upstream.Required(s.tree, a.ws.Config)
-	}
 	if !module.IsPseudoVersion(pin.Version) {
 		return nil, err
 	}
