@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"golang.org/x/mod/module"
@@ -91,14 +92,17 @@ func (p *Pin) read(ctx context.Context, provider *workspace.Workspace, source *u
 	above := tags.Stable().Where(func(tag workspace.Tag) bool {
 		return semver.Compare(tag.Version.String(), p.Version) > 0 && !retracted(tag.Version.String())
 	})
-	if p.Retracted, p.LagVersions = retracted(p.Version), len(above); len(above) == 0 {
-		return nil, nil
+	// A pseudo-version sorts below the release that its own commit became.
+	rev, _ := module.PseudoVersionRev(p.Version)
+	lag := above.Where(func(tag workspace.Tag) bool { return !p.Untagged || !strings.HasPrefix(tag.Commit, rev) })
+	if p.Retracted, p.LagVersions = retracted(p.Version), len(lag); len(lag) == 0 {
+		return above, nil
 	}
 	pinned, err := p.time(ctx, repo, source)
 	if err != nil {
 		return above, err
 	}
-	newest, err := git.Of(repo).Commit(above.Highest().Commit)
+	newest, err := git.Of(repo).Commit(lag.Highest().Commit)
 	p.LagDays = max(int(newest.Time.Sub(pinned)/(24*time.Hour)), 0)
 	return above, err
 }

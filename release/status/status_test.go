@@ -31,6 +31,7 @@ func TestPinsLagAndSupport(t *testing.T) {
 		"v1.1.1-0.20260106000000-0123456789ab": {LagVersions: 1, LagDays: 25, Untagged: true},
 		"v1.2.1":                               {Replaced: true},
 	}
+	wanted["v1.2.1-0.20260131000000-"+up.Git("rev-parse", "--short=12", "HEAD")] = status.Pin{Untagged: true}
 	for pin, want := range wanted {
 		lines := []string{"require example.test/up.git " + pin}
 		if want.Replaced {
@@ -52,11 +53,12 @@ func TestPinsLagAndSupport(t *testing.T) {
 			t.Errorf("got %+v, want %+v", provider.Pin, want)
 		}
 	}
+	// The retraction is no fix that 1.0 lacks.
 	var lines string
 	for _, line := range got.Lines {
 		lines += fmt.Sprintf("%s %d %q %d; ", line.Latest, line.MinorsLeft, line.SupportEnds, len(line.Lacks))
 	}
-	if want := `v1.2.1 0 "" 0; v1.2.1 1 "" 0; v1.0.0 0 "2999-01-31" 1; `; lines != want {
+	if want := `v1.2.1 0 "" 0; v1.2.1 1 "" 0; v1.0.0 0 "2999-01-31" 0; `; lines != want {
 		t.Errorf("got %s\nwant %s", lines, want)
 	}
 }

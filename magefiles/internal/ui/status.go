@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/module"
+
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/status"
 )
@@ -100,9 +102,8 @@ func (p *Printer) lacking(line status.Line) {
 
 func pinCells(pin status.Pin) []Span {
 	version, lag := cmp.Or(pin.Version, "-"), Good("none")
-	if pin.Untagged {
-		// A pseudo-version ends in its commit.
-		version = version[len(version)-12:]
+	if commit, err := module.PseudoVersionRev(version); err == nil {
+		version = commit
 	}
 	if pin.LagVersions > 0 {
 		lag = Notable(count(pin.LagVersions, "version") + ", " + count(pin.LagDays, "day"))
