@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/policy"
@@ -78,6 +79,13 @@ type mergedProposal struct {
 	landed, proposed git.Commit
 }
 
+// revertedBy reports whether a later commit takes the proposal back, by git revert or by a merged pull request that the forge titled.
+func (m mergedProposal) revertedBy(later git.Commit) bool {
+	return slices.ContainsFunc([]string{
+		"This reverts commit " + m.landed.ID, `Revert "release: ` + m.tag + `"`, `Revert "release: ` + m.tag + " (#",
+	}, func(mark string) bool { return strings.Contains(later.Message, mark) })
+}
+
 var proposalTitle = regexp.MustCompile(`^release: (\S+)(?: \(#\d+\))?$`)
 
 // mergedAs returns the proposal that a commit landed, by squash, rebase or merge, or the zero value.
@@ -128,7 +136,7 @@ func (d *draft) adoptMerged(ctx context.Context) error {
 	return err
 }
 
-// untagged returns the newest merged proposal since the module's last tag. Under -ref, only that commit counts.
+// untagged returns the newest merged proposal since the module's last tag, unless it was reverted. Under -ref, only that commit counts.
 func (d *draft) untagged(ctx context.Context, prefix string) (m mergedProposal, none policy.Version, err error) {
 	repo, tags := git.Of(d.ws), d.ws.Tags(prefix)
 	revisions := []string{"--first-parent", d.ws.Head.Commit}
@@ -146,14 +154,14 @@ func (d *draft) untagged(ctx context.Context, prefix string) (m mergedProposal, 
 		revisions = append(revisions, "^"+last.Commit)
 	}
 	log, err := repo.Log(ctx, revisions...)
-	for _, landed := range log {
+	for i, landed := range log {
 		if m, err = mergedAs(repo, landed); err != nil {
 			break
 		}
 		name, own := strings.CutPrefix(m.tag, prefix)
 		if version, bad := policy.ParseVersion(name); own && bad == nil {
 			overtaken := d.ws.Head.Line == nil && tags.Stable().Highest().Version.Compare(version) > 0
-			if overtaken || tags.Find(version).Name != "" {
+			if overtaken || tags.Find(version).Name != "" || slices.ContainsFunc(log[:i], m.revertedBy) {
 				break
 			}
 			return m, version, nil

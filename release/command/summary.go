@@ -23,7 +23,10 @@ func Summary(ws *workspace.Workspace, report *changes.Report, problems []plan.Pr
 	}
 	parts := []string{"# " + heading, markdown.Text(report.Reason)}
 	for _, problem := range problems {
-		parts = append(parts, fmt.Sprintf("**%s %s**: %s", problem.Severity, problem.Rule, markdown.Text(problem.Detail)), markdown.Block("text", problem.Fix))
+		parts = append(parts, fmt.Sprintf("**%s %s**: %s", problem.Severity, problem.Rule, markdown.Text(problem.Detail)))
+		if problem.Fix != "" {
+			parts = append(parts, markdown.Block("text", problem.Fix))
+		}
 	}
 	return forge.Cut(strings.Join(append(parts, notes), "\n\n"), forge.SummaryLimit, "The rest is cut off. `mage changes -json` lists every finding.\n"), nil
 }
