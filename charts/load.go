@@ -101,8 +101,11 @@ func (f *folder) visit(name string) error {
 	case err != nil && (f.rules.ignore(name, false) || f.rules.ignore(name, true)):
 		return nil
 	case err != nil:
-		// Not wrapped: a broken link must not pass for a chart that is absent.
-		return fmt.Errorf("%s: point the link at a file of the repository, or list it in .helmignore", err.Error())
+		if errors.Is(err, fs.ErrNotExist) {
+			// A broken link must not pass for a chart that is absent.
+			err = errors.New(err.Error())
+		}
+		return fmt.Errorf("%w: point the link at a file of the repository, or list it in .helmignore", err)
 	case f.rules.ignore(name, info.IsDir()):
 		return nil
 	case strings.Contains(name, `\`):

@@ -27,6 +27,12 @@ func (c *Chart) UpdateReadme(old Metadata) error {
 	return c.edit(readmeFile, func(text []byte) ([]byte, error) { return []byte(restate(string(text), old, now)), nil })
 }
 
+// DropReadmeDigest removes an image's old digest from README.md, as [Chart.SetImage] does from the values.
+func (c *Chart) DropReadmeDigest(digest string) error {
+	drop := strings.NewReplacer("@"+digest, "", digest, "")
+	return c.edit(readmeFile, func(text []byte) ([]byte, error) { return []byte(drop.Replace(string(text))), nil })
+}
+
 func restate(text string, old, now Metadata) string {
 	var out strings.Builder
 	fenced, pastLevel := false, 0

@@ -25,10 +25,16 @@ type Situation struct {
 func Next(findings []policy.Finding, s Situation) (policy.Version, string) {
 	level, reason := s.level(findings)
 	next := s.Base.Raise(level)
+	// A pre-release promises nothing, so its final takes any change that its own number admits.
+	final := s.Base.Final()
+	unfinished := !s.Base.IsZero() && !s.Base.Stable() && level != policy.None && level <= admitted(final)
+	if unfinished {
+		next, reason = final, "it follows the pre-release "+s.Base.String()[1:]
+	}
 	switch {
 	case s.Base.IsZero():
 		next, reason = s.Current, "its first release"
-	case s.Current.Compare(next) > 0:
+	case s.Current.Compare(next) > 0 || unfinished && s.Current.Compare(s.Base) > 0:
 		next, reason = s.Current, "Chart.yaml has it already"
 		level = max(level, s.Base.StepTo(next))
 	case level == policy.None:
@@ -37,7 +43,7 @@ func Next(findings []policy.Finding, s Situation) (policy.Version, string) {
 	for first := next; ; {
 		// A new minor starts a series of its own: another line may go on patching one that it has begun.
 		series := level > policy.Patch && !s.PatchesOnly
-		if !slices.ContainsFunc(s.Taken, func(v policy.Version) bool { return v == next || series && v.Line() == next.Line() }) {
+		if !slices.ContainsFunc(s.Taken, func(v policy.Version) bool { return v == next || series && v.Stable() && v.Line() == next.Line() }) {
 			if next != first {
 				reason += fmt.Sprintf("; another tag has taken %s", first.String()[1:])
 			}
@@ -49,6 +55,17 @@ func Next(findings []policy.Finding, s Situation) (policy.Version, string) {
 			next = next.Raise(policy.Patch)
 		}
 	}
+}
+
+// admitted returns the level of the step that leads to v.
+func admitted(v policy.Version) policy.Level {
+	switch {
+	case v.Patch() > 0:
+		return policy.Patch
+	case v.Line().Minor > 0:
+		return policy.Minor
+	}
+	return policy.Major
 }
 
 func (s Situation) level(findings []policy.Finding) (policy.Level, string) {

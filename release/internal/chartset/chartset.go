@@ -5,7 +5,6 @@
 package chartset
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,6 +38,8 @@ type set struct {
 	// base is the release that the commit follows, and baseTree is nil before the first.
 	base     workspace.Tag
 	baseTree *git.Tree
+	// rivals are the tags that may be the base instead, where a shallow clone cannot tell.
+	rivals workspace.Tags
 }
 
 // open reads the released charts of a tree.
@@ -96,62 +97,6 @@ func openHead(ws *workspace.Workspace) (*set, error) {
 		return nil, err
 	}
 	return open(ws, tree)
-}
-
-// follow finds the release before version, and with it each chart's versioning.
-func (s *set) follow(ctx context.Context, version policy.Version) (err error) {
-	if len(s.members) == 0 {
-		return nil
-	}
-	tags := s.ws.Tags("")
-	if git.Of(s.ws).Shallow {
-		// CI's checkout has the tags once it has synced, but not the history between them.
-		s.base = tags.Stable().Where(func(t workspace.Tag) bool { return t.Version.Compare(version.Final()) < 0 }).Highest()
-	} else if s.base, err = s.ws.Previous(ctx, tags, workspace.Tag{Version: version, Commit: s.ws.Head.Commit}); err != nil {
-		return err
-	}
-	if s.base.Name != "" {
-		s.baseTree, err = git.Of(s.ws).Tree(s.base.Commit)
-	}
-	return err
-}
-
-// atBase returns the folder and metadata that a chart had at the base. The folder is empty where the chart is new.
-func (s *set) atBase(m member) (string, charts.Metadata, error) {
-	if s.baseTree == nil {
-		return "", charts.Metadata{}, nil
-	}
-	return locate(s.ws, s.baseTree, m)
-}
-
-// locate finds a chart in another tree by its name, since its folder may have moved.
-func locate(ws *workspace.Workspace, tree *git.Tree, m member) (string, charts.Metadata, error) {
-	metadata, err := charts.LoadMetadata(tree, m.Dir)
-	switch {
-	case errors.Is(err, git.ErrMissing):
-		return "", metadata, err
-	case metadata.Name == m.metadata.Name || err != nil && !errors.Is(err, fs.ErrNotExist):
-		return m.Dir, metadata, nil
-	}
-	others, err := ws.Config.FindCharts(tree)
-	for _, other := range others {
-		if metadata, err := charts.LoadMetadata(tree, other.Dir); err == nil && metadata.Name == m.metadata.Name {
-			return other.Dir, metadata, nil
-		}
-	}
-	return "", charts.Metadata{}, err
-}
-
-// versioning returns the config's choice, or else stamped where the chart's appVersion at the base disagrees with that tag.
-func (s *set) versioning(m member) (string, error) {
-	if m.Versioning != "" {
-		return m.Versioning, nil
-	}
-	_, old, err := s.atBase(m)
-	if disagrees(old.AppVersion, s.base.Version) {
-		return config.Stamped, err
-	}
-	return config.Independent, err
 }
 
 // disagrees accepts the final version at a candidate's tag, and a chart that has no appVersion.

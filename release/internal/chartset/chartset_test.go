@@ -3,6 +3,9 @@ package chartset_test
 import (
 	"fmt"
 	"maps"
+	"os"
+	"path"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +60,9 @@ func (s story) release(tag, want string) []chartset.Chart {
 	s.t.Helper()
 	files := testrepo.Files{}
 	for name, text := range s.plan(tag).Edits {
+		if target, err := os.Readlink(filepath.Join(s.Dir, name)); err == nil {
+			name = path.Join(path.Dir(name), target)
+		}
 		files[name] = string(text)
 	}
 	s.Commit("release: "+tag, files)
@@ -206,7 +212,9 @@ func TestABrokenChartAtTheBaseDoesNotBlockItsCure(t *testing.T) {
 	s := start(t, testrepo.Files{"app/link": "-> missing"})
 	s.has(s.check("v0.3.0"), "error: at v0.3.0, app cannot be packed")
 	s.Commit("fix: the link", testrepo.Files{"app/link": ""})
-	s.release("v0.3.1", "app 0.8.0 0.3.1")
+	s.has(fmt.Sprint(s.plan("v0.3.1").Problems), "no evidence for its version", "rule: base-unreadable")
+	s.Commit("chore: judge it", testrepo.Files{".dovetail.yaml": registry + "waivers: [{after: v0.3.0, rule: base-unreadable, subject: app, reason: only a link changed}]"})
+	s.release("v0.3.1", "app 0.7.1 0.3.1")
 }
 
 func TestCheckSeesTagsThatWereMadeByHand(t *testing.T) {
@@ -263,4 +271,87 @@ func TestChangingTheVersioningReusesNoVersion(t *testing.T) {
 	s.Commit("chore: follow the app", testrepo.Files{".dovetail.yaml": "charts: [{dir: app, versioning: app}]", "app/Chart.yaml": chartYAML("app", "0.4.0", "0.4.0")})
 	s.Push("v0.4.0")
 	s.has(s.check("v0.4.0"), "v0.3.1 and v0.4.0 both hold chart app 0.4.0")
+}
+
+func TestARetractionsTagDoesNotMakeAChartStamped(t *testing.T) {
+	s := start(t, testrepo.Files{"app/Chart.yaml": chartYAML("app", "0.2.0", "0.3.0")})
+	s.Commit("chore: retract v0.3.0\n\nRetracts: v0.3.0", nil)
+	s.Git("tag", "--message", "v0.3.1\n\nRetracts: v0.3.0", "v0.3.1")
+	s.Git("push", "origin", "main", "v0.3.1")
+	s.Commit("feat: a key", testrepo.Files{"app/values.yaml": "a: 1\nb: 2\n"})
+	s.release("v0.4.0", "app 0.3.0 0.4.0")
+}
+
+func TestAShallowCloneGivesTheSameVersionsOrNone(t *testing.T) {
+	s := start(t, testrepo.Files{"lib/Chart.yaml": chartYAML("lib", "1.0.0", "")})
+	s.Git("switch", "-c", "release-v0.3")
+	s.Commit("fix: the old line", testrepo.Files{"lib/templates/_a.tpl": "old"})
+	s.release("v0.3.1", "app 0.7.1 0.3.1, lib 1.0.1")
+	s.Git("switch", "main")
+	s.release("v0.4.0-rc.1", "app 0.8.0-rc.1 0.4.0-rc.1, lib 1.0.0")
+	ci := s.Clone("ci", "--no-local", "--depth=1", "--branch=v0.4.0-rc.1")
+	released := func() ([]chartset.Chart, error) {
+		ws := ci.Open()
+		if err := ws.Sync(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		return chartset.Released(t.Context(), ws, must(policy.ParseVersion("v0.4.0-rc.1")), nil)
+	}
+	if got := must(released()); got[0].Metadata.Version != "0.8.0-rc.1" || got[1].Metadata.Version != "1.0.0" {
+		t.Errorf("got %s and %s", got[0].Metadata.Version, got[1].Metadata.Version)
+	}
+	s.Git("switch", "release-v0.3")
+	s.Commit("fix: tagged by hand", nil)
+	s.Push("v0.3.2")
+	_, err := released()
+	s.has(fmt.Sprint(err), "v0.3.2", "git fetch --unshallow")
+}
+
+func TestTheReadmeKeepsVersionsApartThatOvertakeEachOther(t *testing.T) {
+	s := start(t, testrepo.Files{
+		".dovetail.yaml": "charts: [{dir: app, image: image}]", "app/Chart.yaml": chartYAML("app", "0.4.0", "0.3.0"),
+		"app/values.yaml": "image: {tag: 0.3.0, digest: 'sha256:abc'}", "app/README.md": "-> ../README.md",
+		"README.md": `--version 0.4.0, AppVersion: 0.3.0 | digest "sha256:abc" | pull app:0.3.0@sha256:abc`,
+	})
+	s.release("v0.4.0", "app 0.5.0 0.4.0")
+	s.has(s.Git("show", "HEAD:README.md")+"$", `--version 0.5.0, AppVersion: 0.4.0 | digest "" | pull app:0.4.0$`)
+}
+
+func TestADigestThatWasPinnedForTheTagIsPublished(t *testing.T) {
+	values := func(tag, digest string) string { return "image: {tag: " + tag + ", digest: 'sha256:" + digest + "'}" }
+	s := start(t, testrepo.Files{".dovetail.yaml": "charts: [{dir: app, image: image, versioning: stamped}]", "app/values.yaml": values("0.3.0", "a")})
+	for _, step := range []struct{ tag, values, want string }{
+		{"v0.3.1", values("0.3.1", "b"), "sha256:b"}, {"v0.3.2", values("0.3.2", "b"), ""}, {"v0.3.3", values("0.3.2", "c"), ""},
+	} {
+		s.Commit("fix: by hand", testrepo.Files{"app/values.yaml": step.values})
+		released := must(chartset.Released(t.Context(), s.Open(), must(policy.ParseVersion(step.tag)), nil))
+		if got := must(released[0].Image("image")).Digest; got != step.want {
+			t.Errorf("%s has the digest %q, want %q", step.tag, got, step.want)
+		}
+		s.Push(step.tag)
+	}
+}
+
+func TestAPreReleaseOfAChartLeadsToItsFinal(t *testing.T) {
+	s := start(t, testrepo.Files{"app/Chart.yaml": chartYAML("app", "1.0.0-beta.1", "0.3.0")})
+	s.Commit("fix: drop a key", testrepo.Files{"app/Chart.yaml": chartYAML("app", "1.0.0-beta.2", "0.3.0"), "app/values.yaml": "{}"})
+	s.release("v0.4.0", "app 1.0.0-beta.2 0.4.0")
+	s.release("v0.5.0", "app 1.0.0 0.5.0")
+}
+
+func TestAnOldLineSeesTheClaimsOfAChartThatMovedLater(t *testing.T) {
+	s := start(t, testrepo.Files{"app/Chart.yaml": chartYAML("app", "0.7.0", "")})
+	s.Git("mv", "app", "moved")
+	s.Commit("chore: move", nil)
+	s.release("v0.4.0", "app 0.7.0")
+	s.Commit("fix: main", testrepo.Files{"moved/templates/_a.tpl": "main"})
+	s.release("v0.4.1", "app 0.7.1")
+	s.Git("switch", "-c", "release-v0.3", "v0.3.0")
+	s.Commit("fix: old line", testrepo.Files{"app/templates/_a.tpl": "old"})
+	s.release("v0.3.1", "app 0.7.2")
+}
+
+func TestAChartThatStopsBeingStampedWarnsOfALowerVersion(t *testing.T) {
+	s := start(t, testrepo.Files{".dovetail.yaml": "charts: [{dir: app, versioning: independent}]", "app/Chart.yaml": chartYAML("app", "0.0.0", "0.0.0")})
+	s.has(fmt.Sprint(s.plan("v0.4.0").Problems), "would be 0.1.0, below the 0.3.0")
 }

@@ -126,19 +126,9 @@ func (c *checker) checkImage(m member, loaded *charts.Chart) {
 		c.refuse(m.metadata.Name, err.Error(), "correct charts[].image in "+config.FileName)
 	case disagrees(image.Tag, c.release):
 		c.refuse(m.metadata.Name, fmt.Sprintf("at %s, %s runs the image tag %s", c.release, m.Dir, image.Tag), "tag with mage release, which commits the image's tag first")
-	case image.Digest != "" && image.Digest == c.digestAtBase(m):
+	case image.Digest != "" && c.staleDigest(m, image.Digest):
 		c.refuse(m.metadata.Name, fmt.Sprintf("at %s, %s has the image digest of %s, which overrides the tag", c.release, m.Dir, c.base.Name), "tag with mage release, which clears it")
 	}
-}
-
-func (c *checker) digestAtBase(m member) string {
-	if dir, _, _ := c.atBase(m); dir != "" {
-		if old, err := charts.Load(c.baseTree, dir, nil); err == nil {
-			image, _ := old.Image(m.Image)
-			return image.Digest
-		}
-	}
-	return ""
 }
 
 // checkClaims blames the later of two tags that hold one version with different files.

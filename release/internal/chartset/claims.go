@@ -23,7 +23,7 @@ type claim struct {
 // claims returns the versions that the tags of other releases, on any line, hold for a chart.
 // A candidate holds its version until its final is tagged.
 func (s *set) claims(m member, release policy.Version) ([]claim, error) {
-	baseDir, _, err := s.atBase(m)
+	dirs, err := s.folders(m)
 	if err != nil {
 		return nil, err
 	}
@@ -37,10 +37,7 @@ func (s *set) claims(m member, release policy.Version) ([]claim, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, dir := range slices.Compact([]string{m.Dir, baseDir}) {
-			if dir == "" {
-				continue
-			}
+		for _, dir := range dirs {
 			metadata, err := charts.LoadMetadata(tree, dir)
 			if errors.Is(err, git.ErrMissing) {
 				return nil, err
@@ -52,6 +49,28 @@ func (s *set) claims(m member, release policy.Version) ([]claim, error) {
 		}
 	}
 	return claims, nil
+}
+
+// folders lists where other tags may hold a chart: where it is now, at the base, and at the highest tag.
+func (s *set) folders(m member) ([]string, error) {
+	atBase, _, err := s.atBase(m)
+	if err != nil {
+		return nil, err
+	}
+	dirs := []string{m.Dir, atBase}
+	if highest := s.ws.Tags("").Highest(); highest.Name != "" {
+		tree, err := git.Of(s.ws).Tree(highest.Commit)
+		if err != nil {
+			return nil, err
+		}
+		dir, _, err := locate(s.ws, tree, m)
+		if err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, dir)
+	}
+	slices.Sort(dirs)
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return dir == "" }), nil
 }
 
 // differences lists the files in which the claim's chart differs from c, however each spells its version.

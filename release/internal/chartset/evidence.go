@@ -13,6 +13,8 @@ import (
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
+const baseUnreadable = "base-unreadable"
+
 // Findings returns what changed in the released charts between two trees.
 func Findings(ws *workspace.Workspace, before, after *git.Tree) ([]policy.Finding, error) {
 	s, err := open(ws, after)
@@ -74,8 +76,8 @@ func (s *set) compare(m member, c *charts.Chart) ([]policy.Finding, error) {
 	case errors.Is(err, git.ErrMissing):
 		return nil, err
 	case err != nil:
-		// A tag cannot be mended, so an error here would block the release that mends the chart.
-		return []policy.Finding{{Source: policy.Chart, Rule: "base-unreadable", Verdict: policy.Review, Subject: m.metadata.Name,
+		// A tag cannot be mended, so an error here would block the change that mends the chart. [Plan] asks for a waiver.
+		return []policy.Finding{{Source: policy.Chart, Rule: baseUnreadable, Verdict: policy.Review, Subject: m.metadata.Name,
 			Detail: fmt.Sprintf("the earlier chart does not load, so any of it may have changed: %v", err)}}, nil
 	}
 	return chart.Compare(old, c, chart.Options{Image: m.Image, CRDs: crd.Options{Successors: s.ws.Config.CRDs.Successors}})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/charts"
@@ -55,12 +56,14 @@ func Released(ctx context.Context, ws *workspace.Workspace, release policy.Versi
 				return nil, err
 			}
 		}
-		stamps[m.id] = stampFor(m, versioning, version, release)
+		st := stampFor(m, versioning, version, release)
+		st.keepsDigest = func(digest string) bool { return !s.staleDigest(m, digest) }
+		stamps[m.id] = st
 	}
 	return s.pack(stamps, fetch)
 }
 
-// ownVersion returns the version in Chart.yaml, with a candidate's suffix unless the chart is unchanged.
+// ownVersion returns the version in Chart.yaml, with a candidate's suffix unless an earlier release has it already.
 func (s *set) ownVersion(m member, release policy.Version) (string, error) {
 	version := strings.TrimPrefix(m.metadata.Version, "v")
 	if !isStrict(version) {
@@ -70,9 +73,13 @@ func (s *set) ownVersion(m member, release policy.Version) (string, error) {
 	if !candidate {
 		return version, nil
 	}
-	_, old, err := s.atBase(m)
-	switch own := parse(version); {
-	case own == parse(old.Version):
+	// The tags tell this alike in every clone, where the base would need the history.
+	claims, err := s.claims(m, release)
+	own := parse(version)
+	switch {
+	case slices.ContainsFunc(claims, func(c claim) bool {
+		return c.version == own && c.tag.Version.Stable() && c.tag.Version.Compare(release) < 0
+	}):
 		return version, err
 	case own.Stable():
 		return bare(own) + "-" + suffix, err

@@ -11,6 +11,7 @@ import (
 	"github.com/dovetail-release/dovetail/policy/chart"
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/internal/tagging"
 	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
@@ -77,7 +78,7 @@ func (p *planner) decide(m member) error {
 		p.commit.Notes = append(p.commit.Notes, fmt.Sprintf("chart %s %s (%s)", m.metadata.Name, bare(next), reason))
 	case from != next:
 		p.commit.Notes = append(p.commit.Notes, fmt.Sprintf("chart %s %s → %s (%s)", m.metadata.Name, bare(from), bare(next), reason))
-		st.former = []charts.Metadata{{Version: old.Version, AppVersion: old.AppVersion}}
+		st.former = old
 	}
 	p.stamps[m.id] = st
 	return nil
@@ -91,20 +92,43 @@ func (p *planner) next(m member, old charts.Metadata) (policy.Version, string, e
 	if err != nil {
 		return policy.Version{}, "", err
 	}
-	claims, err := p.claims(m, p.release)
-	for _, claim := range claims {
-		if s.Taken = append(s.Taken, claim.version); claim.stamped {
-			s.Taken = append(s.Taken, claim.tag.Version.Final())
-		}
+	if s.Taken, err = p.taken(m); err != nil {
+		return policy.Version{}, "", err
 	}
-	next, reason := chart.Next(p.ws.Config.Waive(findings, p.base.Version), s)
+	findings = p.ws.Config.Waive(findings, p.base.Version)
+	next, reason := chart.Next(findings, s)
 	if s.PatchesOnly && !s.Base.IsZero() && next.Line() != s.Base.Line() {
-		problem := plan.Refuse(rule, fmt.Sprintf("chart %s would go from %s to %s on a release branch, where it takes only patches", m.metadata.Name, bare(s.Base), bare(next)),
-			fmt.Sprintf("set version: %s in %s/Chart.yaml, and let the release raise it", old.Version, m.Dir))
-		problem.Subject = m.metadata.Name
-		p.commit.Problems = append(p.commit.Problems, problem)
+		p.report(m, plan.Refuse(rule, fmt.Sprintf("chart %s would go from %s to %s on a release branch, where it takes only patches", m.metadata.Name, bare(s.Base), bare(next)),
+			fmt.Sprintf("set version: %s in %s/Chart.yaml, and let the release raise it", old.Version, m.Dir)))
+	}
+	if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Rule == baseUnreadable && f.Waived == "" }) {
+		p.report(m, plan.Refuse(rule, fmt.Sprintf("chart %s does not load at %s, so there is no evidence for its version", m.metadata.Name, p.base.Name),
+			fmt.Sprintf("raise the version in %s/Chart.yaml if more than a patch is due, and add to waivers in %s: {after: %s, rule: %s, subject: %s, reason: …}",
+				m.Dir, config.FileName, p.base.Name, baseUnreadable, m.metadata.Name)))
+	}
+	stamped, err := p.stampedAt(p.base, m)
+	if stamped && next.Compare(p.base.Version) < 0 {
+		p.report(m, plan.Warn(rule, fmt.Sprintf("chart %s would be %s, below the %s that it was published as if it was stamped at %s", m.metadata.Name, bare(next), bare(p.base.Version), p.base.Name),
+			fmt.Sprintf("if so, write a higher version into %s/Chart.yaml, or Helm will go on preferring the old chart", m.Dir)))
 	}
 	return next, reason, err
+}
+
+func (p *planner) report(m member, problem plan.Problem) {
+	problem.Subject = m.metadata.Name
+	p.commit.Problems = append(p.commit.Problems, problem)
+}
+
+// taken lists the versions under which other tags have, or may have, published a chart.
+func (p *planner) taken(m member) ([]policy.Version, error) {
+	claims, err := p.claims(m, p.release)
+	var taken []policy.Version
+	for _, claim := range claims {
+		if taken = append(taken, claim.version); claim.stamped && !tagging.Retraction(p.ws, claim.tag) {
+			taken = append(taken, claim.tag.Version.Final())
+		}
+	}
+	return taken, err
 }
 
 // findings compares the chart at the base with the chart as it would be released under the base's version.

@@ -3,6 +3,7 @@ package chartset
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dovetail-release/dovetail/charts"
 	"github.com/dovetail-release/dovetail/policy"
@@ -15,8 +16,10 @@ type stamp struct {
 	// imageKey names the image, and tag gives its new tag from the old one.
 	imageKey string
 	tag      func(old string) string
-	// former holds the versions, besides the chart's present ones, that its README may still name.
-	former     []charts.Metadata
+	// keepsDigest, if set, says whether a digest stays beside a tag that is already the right one.
+	keepsDigest func(digest string) bool
+	// former is the chart at the base, whose versions its README may still name.
+	former     charts.Metadata
 	keepReadme bool
 }
 
@@ -48,7 +51,32 @@ func (st stamp) apply(c *charts.Chart) error {
 	if err != nil {
 		return err
 	}
-	return c.SetImage(st.imageKey, charts.Image{Tag: st.tag(old.Tag)})
+	tag := st.tag(old.Tag)
+	if old.Digest != "" && tag != "" && tag == old.Tag && st.keepsDigest != nil && st.keepsDigest(old.Digest) {
+		return nil
+	}
+	if strings.Contains(old.Digest, ":") && !st.keepReadme {
+		if err := c.DropReadmeDigest(old.Digest); err != nil {
+			return err
+		}
+	}
+	return c.SetImage(st.imageKey, charts.Image{Tag: tag})
+}
+
+// catchUpReadme brings the README up to Chart.yaml, where someone has changed only that since the base.
+func (st stamp) catchUpReadme(c *charts.Chart) error {
+	now, old := c.Metadata, charts.Metadata{Version: st.former.Version, AppVersion: st.former.AppVersion, Dependencies: c.Metadata.Dependencies}
+	same := func(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
+	// Where one version has taken the other's old number, the README may well mean the new one by it.
+	if !same(old.Version, old.AppVersion) {
+		if same(old.Version, now.AppVersion) {
+			old.Version = ""
+		}
+		if same(old.AppVersion, now.Version) {
+			old.AppVersion = ""
+		}
+	}
+	return c.UpdateReadme(old)
 }
 
 // stampAll sets a chart, and each that it holds, to its stamp by folder id. Dependants and READMEs follow.
@@ -64,18 +92,18 @@ func (s *set) stampAll(c *charts.Chart, stamps map[string]stamp) error {
 			continue
 		}
 		st, ok := stamps[objectID(s.tree, each.Dir)]
-		if ok {
-			if err := st.apply(each); err != nil {
-				return err
-			}
+		var err error
+		if st.former.Version != "" {
+			err = st.catchUpReadme(each)
 		}
-		if st.keepReadme {
-			continue
+		if err == nil && ok {
+			err = st.apply(each)
 		}
-		for _, old := range slices.Insert(slices.Clone(st.former), 0, before[each]) {
-			if err := each.UpdateReadme(old); err != nil {
-				return err
-			}
+		if err == nil && !st.keepReadme {
+			err = each.UpdateReadme(before[each])
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
