@@ -97,43 +97,51 @@ func (c *Chart) byFolder() map[string]*Chart {
 func Read(archive []byte) (*Chart, error) { return unpack("archive", archive, &budget{}) }
 
 func unpack(label string, archive []byte, room *budget) (*Chart, error) {
-	files, err := untar(archive, room)
+	files, packed, err := untar(archive, room)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a chart that Helm would load: %w", label, err)
 	}
-	return assemble("", label, files, room)
-}
-
-func untar(archive []byte, room *budget) (map[string][]byte, error) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	c, err := assemble("", label, files, room)
 	if err != nil {
 		return nil, err
 	}
+	c.Packed = packed
+	return c, nil
+}
+
+func untar(archive []byte, room *budget) (files map[string][]byte, packed time.Time, err error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
+	if err != nil {
+		return nil, packed, err
+	}
 	// Headers count against no other limit.
 	entries := tar.NewReader(io.LimitReader(unzipped, 2*maxChartBytes))
-	files := map[string][]byte{}
+	files = map[string][]byte{}
 	for {
 		header, err := entries.Next()
 		if errors.Is(err, io.EOF) {
-			return files, nil
+			return files, packed, nil
 		} else if err != nil {
-			return nil, err
+			return nil, packed, err
 		}
 		if err := room.take(header.Name, max(header.Size, 0)); err != nil {
-			return nil, err
+			return nil, packed, err
 		}
 		if header.FileInfo().IsDir() || header.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
 		_, name, _ := strings.Cut(strings.ReplaceAll(header.Name, `\`, "/"), "/")
 		if name = path.Clean(name); name == "." || !fs.ValidPath(name) {
-			return nil, fmt.Errorf("%q lies outside the chart's folder", header.Name)
+			return nil, packed, fmt.Errorf("%q lies outside the chart's folder", header.Name)
 		}
 		data, err := io.ReadAll(entries)
 		if err != nil {
-			return nil, err
+			return nil, packed, err
 		}
 		files[name] = bytes.TrimPrefix(data, []byte(bom))
+		if name == chartFile {
+			packed = header.ModTime
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -33,6 +34,8 @@ type Chart struct {
 	Metadata Metadata
 	// Dir is the folder that the chart was loaded from. It is empty for one out of an archive.
 	Dir string
+	// Packed is the date of Chart.yaml in the archive that the chart came out of, as [Chart.Pack] sets it.
+	Packed time.Time
 
 	// label is the chart's place, for errors.
 	label string

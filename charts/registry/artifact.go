@@ -116,6 +116,8 @@ type manifest struct {
 	Config    *oci.Descriptor
 	Layers    []oci.Descriptor
 	Manifests []oci.Descriptor
+	// Subject is the manifest that this one attaches itself to, as an attestation does.
+	Subject *oci.Descriptor
 }
 
 func (m manifest) children() []oci.Descriptor {

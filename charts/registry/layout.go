@@ -102,7 +102,10 @@ func (l *Layout) checked(ctx context.Context, root oci.Descriptor, made memory) 
 		}
 		return l.part(d)
 	})}
-	blobs, _, err := a.graph(ctx)
+	blobs, manifests, err := a.graph(ctx)
+	if err == nil {
+		err = a.checkSubjects(ctx, manifests)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +121,20 @@ func (l *Layout) checked(ctx context.Context, root oci.Descriptor, made memory) 
 		}
 	}
 	return a, nil
+}
+
+// checkSubjects refuses a manifest that a registry would list among the attestations of another image.
+func (a *Artifact) checkSubjects(ctx context.Context, manifests []oci.Descriptor) error {
+	for _, d := range manifests {
+		m, err := a.manifest(ctx, d)
+		if err != nil {
+			return err
+		}
+		if m.Subject != nil && !slices.ContainsFunc(manifests, func(own oci.Descriptor) bool { return own.Digest == m.Subject.Digest }) {
+			return fmt.Errorf("the manifest %s attaches itself to %.80q, which is no part of it", d.Digest, m.Subject.Digest)
+		}
+	}
+	return nil
 }
 
 func partName(d oci.Descriptor) string {

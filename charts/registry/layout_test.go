@@ -62,6 +62,22 @@ func TestADamagedLayoutIsRefused(t *testing.T) {
 	}
 }
 
+func TestALayoutAttachesNothingToAnotherImage(t *testing.T) {
+	t.Parallel()
+	parts := memory{}
+	add := func(m oci.Manifest) oci.Descriptor {
+		m.Config = parts.add(oci.MediaTypeImageConfig, []byte("{}"))
+		return parts.add(oci.MediaTypeImageManifest, must(json.Marshal(m)))
+	}
+	image := add(oci.Manifest{})
+	attestation := add(oci.Manifest{Subject: &image})
+	both := parts.add(oci.MediaTypeImageIndex, must(indexOf([]oci.Descriptor{image, attestation})))
+	layout := must(OpenLayout(written(t, map[string]*Artifact{"alone": {attestation, parts}, "both": {both, parts}})))
+	must(layout.Named(t.Context(), "both"))
+	_, err := layout.Named(t.Context(), "alone")
+	wantError(t, err, "attaches itself to")
+}
+
 func TestAChartHasOneArchive(t *testing.T) {
 	t.Parallel()
 	parts := memory{}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dovetail-release/dovetail/magefiles/internal/ui"
+	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/publish"
 )
 
@@ -29,6 +30,10 @@ func Snapshot(ctx context.Context,
 		o := publish.SnapshotOptions{Ref: value(ref), Out: value(out), Dir: value(dir)}
 		if o.PullRequest, err = parsed("comment", comment, parsePullRequest); err != nil {
 			return err
+		}
+		if ref != nil && o.Ref == "" && o.Dir != "" {
+			// An unset variable in a workflow must not push the folder as HEAD's.
+			return plan.Usagef("-ref is empty: name the commit that the folder was packed from")
 		}
 		err = c.snapshot(ctx, o)
 		if err != nil && c.yes && o.PullRequest != 0 && o.Out == "" && ctx.Err() == nil {

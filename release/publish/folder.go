@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dovetail-release/dovetail/charts"
 	"github.com/dovetail-release/dovetail/charts/registry"
@@ -58,14 +57,11 @@ func (s *shipment) planFolder(dir string) error {
 
 // loadFolder takes from an untrusted folder the image and the charts that the
 // workspace's own config and files name, at the snapshot's version, and nothing else.
+// Each chart is packed again, so that only what has been read and checked reaches the registry.
 func (s *shipment) loadFolder(ctx context.Context, dir string) error {
 	layout, err := registry.OpenLayout(dir)
 	if err != nil {
 		return fmt.Errorf("%w\n  fix: look at the job that ran mage snapshot -out, and hand its whole folder over", err)
-	}
-	if s.date.IsZero() {
-		// A chart is packed again only where its image must change.
-		s.date = time.Unix(0, 0)
 	}
 	names, err := chartset.Names(s.ws)
 	if err != nil {
@@ -76,17 +72,16 @@ func (s *shipment) loadFolder(ctx context.Context, dir string) error {
 		return nil
 	}
 	s.ws.Progressf("checking %s", dir)
-	var artifacts []*registry.Artifact
+	var built *registry.Artifact
 	if image != "" {
-		artifact, err := layout.Named(ctx, s.entry(image))
+		built, err = layout.Named(ctx, s.entry(image))
 		s.distrust(dir, image, err)
-		artifacts = append(artifacts, artifact)
 	}
 	var loaded []chartset.Chart
 	for _, name := range names {
-		artifact, c, err := s.unpack(ctx, layout, name)
+		c, err := s.unpack(ctx, layout, name)
 		s.distrust(dir, name, err)
-		artifacts, loaded = append(artifacts, artifact), append(loaded, c)
+		loaded = append(loaded, c)
 	}
 	if s.refused() {
 		return ctx.Err()
@@ -94,8 +89,12 @@ func (s *shipment) loadFolder(ctx context.Context, dir string) error {
 	if err := s.load(s.Version, loaded); err != nil {
 		return err
 	}
-	for i, p := range s.parcels() {
-		p.artifact, *p.digest = artifacts[i], artifacts[i].Digest()
+	if built != nil {
+		s.image.artifact, s.Image.Digest = built, built.Digest()
+	}
+	if s.date.IsZero() && len(loaded) > 0 {
+		// The commit may be absent. Its time, as -out wrote it, gives the digests that a direct push would.
+		s.date = loaded[0].Packed
 	}
 	return nil
 }
@@ -127,7 +126,7 @@ func (s *shipment) checkNames(dir string, held, names []string) bool {
 			detail += ", and holds instead:\n" + listed(extra)
 		}
 		s.Report(plan.Refuse("snapshot-folder", detail,
-			fmt.Sprintf("pack it from %s; if that commit has other charts or settings than this checkout, rebase it first", git.Short(s.Commit))))
+			fmt.Sprintf("pack it from %s, or name its own commit with -ref; if that commit has other charts or settings than this checkout, rebase it first", git.Short(s.Commit))))
 	case len(extra) > 0:
 		s.Report(plan.Warn("snapshot-folder", "what this checkout does not name is left out:\n"+listed(extra), "merge a new chart before taking snapshots of it"))
 	}
@@ -135,21 +134,24 @@ func (s *shipment) checkNames(dir string, held, names []string) bool {
 }
 
 // unpack reads a chart of the folder, which must call itself what the folder calls it.
-func (s *shipment) unpack(ctx context.Context, layout *registry.Layout, name string) (artifact *registry.Artifact, c chartset.Chart, err error) {
-	if artifact, err = layout.Named(ctx, s.entry(name)); err != nil {
-		return nil, c, err
+func (s *shipment) unpack(ctx context.Context, layout *registry.Layout, name string) (c chartset.Chart, err error) {
+	artifact, err := layout.Named(ctx, s.entry(name))
+	if err != nil {
+		return c, err
 	}
 	archive, err := artifact.Archive(ctx)
 	if err != nil {
-		return nil, c, err
+		return c, err
 	}
 	packed, err := charts.Read(archive)
 	if err != nil {
-		return nil, c, err
+		return c, err
 	}
 	if m := packed.Metadata; m.Name != name || m.Version != s.Version {
-		return nil, c, fmt.Errorf("its Chart.yaml says %.200q", m.Name+":"+m.Version)
+		return c, fmt.Errorf("its Chart.yaml says %.200q", m.Name+":"+m.Version)
 	}
-	c, err = chartset.Adopt(s.ws, packed)
-	return artifact, c, err
+	if c, err = chartset.Adopt(s.ws, packed); err == nil {
+		_, err = c.Images()
+	}
+	return c, err
 }

@@ -3,6 +3,7 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/dovetail-release/dovetail/release/config"
 	"github.com/dovetail-release/dovetail/release/internal/chartset"
 	"github.com/dovetail-release/dovetail/release/internal/git"
+	"github.com/dovetail-release/dovetail/release/plan"
 )
 
 // loadRelease takes the head's charts and image under the versions of a release.
@@ -61,11 +63,22 @@ func (s *shipment) loadSnapshot(ctx context.Context) (err error) {
 	settings := *view.Config
 	settings.Snapshot.Registry = s.base
 	view.Config, s.ws = &settings, view
-	loaded, err := chartset.Snapshot(s.ws, s.Version, s.fetcher(ctx))
-	if err != nil {
+	fetch, unfetched := s.fetcher(ctx), false
+	loaded, err := chartset.Snapshot(s.ws, s.Version, func(d charts.Dependency) ([]byte, error) {
+		archive, err := fetch(d)
+		unfetched = unfetched || err != nil
+		return archive, err
+	})
+	switch {
+	case err == nil:
+		return s.load(s.Version, loaded)
+	case unfetched || errors.Is(err, git.ErrMissing) || ctx.Err() != nil:
 		return err
 	}
-	return s.load(s.Version, loaded)
+	// What is left is wrong with the commit itself, and a second try would not help.
+	detail, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
+	s.Report(plan.Refuse("chart-invalid", detail, cmp.Or(fix, "commit the correction, and take a snapshot of that commit")))
+	return nil
 }
 
 func (s *shipment) fetcher(ctx context.Context) charts.Fetch {

@@ -75,7 +75,7 @@ func Tag(ctx context.Context, ws *workspace.Workspace, version policy.Version) (
 	if checked.Problems, err = chartProblems(ctx, tagged, tag); err != nil || checked.refused() {
 		return checked, err
 	}
-	r, err := Version(ctx, tagged, tag.Version)
+	r, err := planVersion(ctx, tagged, tag.Version, false)
 	if err == nil && r.Pending() {
 		r.Report(checked.Problems...)
 	}
@@ -114,21 +114,29 @@ func choose(ws *workspace.Workspace, tags workspace.Tags, version policy.Version
 // Version plans to publish the workspace's head as the given version. The tag
 // need not exist yet, so that a release learns of every problem before it writes.
 // A tag that only carries a retraction has nothing to publish.
+//
+// Where the tag exists, a signature by any key counts, so that a new key does not
+// make the last release unfinished. [Tag] signs such a release with the new key.
 func Version(ctx context.Context, ws *workspace.Workspace, version policy.Version) (*Result, error) {
+	return planVersion(ctx, ws, version, ws.Tags("").Find(version).Name != "")
+}
+
+func planVersion(ctx context.Context, ws *workspace.Workspace, version policy.Version, anySignature bool) (*Result, error) {
 	r := &Result{Version: version.String(), Commit: ws.Head.Commit}
 	if tag := ws.Tags("").Find(version); tag.Name != "" && tagging.Retraction(ws, tag) {
 		return r, nil
 	}
 	if ws.Config.Registry != "" {
-		if err := r.planRegistry(ctx, ws, version); err != nil {
+		s := newShipment(r, ws, ws.Config.Registry)
+		s.anySignature = anySignature
+		if err := s.planRelease(ctx, version); err != nil {
 			return nil, err
 		}
 	}
 	return r, r.planForgeRelease(ctx, ws, version)
 }
 
-func (r *Result) planRegistry(ctx context.Context, ws *workspace.Workspace, version policy.Version) error {
-	s := newShipment(r, ws, ws.Config.Registry)
+func (s *shipment) planRelease(ctx context.Context, version policy.Version) error {
 	if err := s.loadRelease(ctx, version); err != nil {
 		return err
 	}
@@ -139,7 +147,7 @@ func (r *Result) planRegistry(ctx context.Context, ws *workspace.Workspace, vers
 		return err
 	}
 	s.planPushes()
-	if ws.Tags("").Find(version).Name == "" {
+	if s.ws.Tags("").Find(version).Name == "" {
 		s.beforeTag()
 	}
 	return s.planSignatures(ctx)

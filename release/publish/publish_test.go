@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,5 +92,37 @@ func TestWithoutARegistryNothingIsPlanned(t *testing.T) {
 	t.Parallel()
 	if r := planned(t, "charts: [{dir: chart}]\nsign: {key: absent.key}", "a: 1", "2026-01-01"); len(r.Steps) > 0 || len(r.Charts) > 0 || r.Refusal() != nil {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestOfAFoldersChartOnlyItsFilesArePushed(t *testing.T) {
+	t.Parallel()
+	r, honest, padded := testrepo.NewWorld(t).Repo("app"), t.TempDir(), t.TempDir()
+	r.Commit("chore: start", testrepo.Files{
+		".dovetail.yaml":   "snapshot: {registry: " + startRegistry(t) + "}",
+		"chart/Chart.yaml": "apiVersion: v2\nname: widget\nversion: 0.7.0\ndependencies: [{name: gear, version: 1.0.0, repository: 'file://../gear'}]\n",
+		"gear/Chart.yaml":  "apiVersion: v2\nname: gear\nversion: 1.0.0\n",
+	})
+	snapshot := func(o publish.SnapshotOptions) *publish.Result {
+		result, err := publish.Snapshot(t.Context(), r.Open(), o)
+		check(t, err)
+		check(t, result.Apply(t.Context(), nil))
+		return result
+	}
+	packed := snapshot(publish.SnapshotOptions{Out: honest})
+	layout, err := registry.OpenLayout(honest)
+	check(t, err)
+	artifacts := map[string]*registry.Artifact{}
+	for _, name := range layout.Names() {
+		chart, err := layout.Named(t.Context(), name)
+		check(t, err)
+		archive, err := chart.Archive(t.Context())
+		check(t, err)
+		artifacts[name], err = registry.NewChart([]byte(`{"name": "other", "version": "9.0.0"}`), append(archive, "more"...), time.Time{})
+		check(t, err)
+	}
+	check(t, registry.WriteLayout(t.Context(), padded, artifacts))
+	if pushed := snapshot(publish.SnapshotOptions{Dir: padded}); !slices.Equal(pushed.Charts, packed.Charts) {
+		t.Errorf("got %v, want %v", pushed.Charts, packed.Charts)
 	}
 }

@@ -32,6 +32,9 @@ type shipment struct {
 	date time.Time
 	// snapshot reports that the version is a snapshot's, whose conflicts have another way out.
 	snapshot bool
+	// anySignature lets a signature by any key count as done, and key is the config's public one once it is read.
+	anySignature bool
+	key          []byte
 	// image is nil where none is configured.
 	image  *imageParcel
 	charts []*chartParcel

@@ -26,7 +26,7 @@ func (s *shipment) planSignatures(ctx context.Context) error {
 		title, signed := "sign "+p.ref.String(), false
 		if p.published {
 			var err error
-			if signed, err = s.client.Signed(ctx, p.ref, *p.digest); err != nil {
+			if signed, err = s.signed(ctx, p); err != nil {
 				return err
 			}
 		}
@@ -57,10 +57,8 @@ func (s *shipment) checkSigner(ctx context.Context, settings config.Sign) error 
 		return fmt.Errorf("the config asks for signatures, but %w\n  fix: install cosign 3, or set publish: ci in %s", err, config.FileName)
 	}
 	if settings.Key != "" {
-		if _, err := s.cosign("public-key", "--key="+settings.Key).Output(ctx); err != nil {
-			return fmt.Errorf("%w\n  fix: check sign.key in %s, and set COSIGN_PASSWORD", err, config.FileName)
-		}
-		return nil
+		_, err := s.publicKey(ctx)
+		return err
 	}
 	// Without one of these, cosign would wait for a login in a browser, at an address that nobody is shown.
 	identities := []string{"ACTIONS_ID_TOKEN_REQUEST_URL", "SIGSTORE_ID_TOKEN", "COSIGN_IDENTITY_TOKEN", "BUILDKITE_AGENT_ACCESS_TOKEN", "SPIFFE_ENDPOINT_SOCKET", "GOOGLE_SERVICE_ACCOUNT_NAME"}
@@ -68,6 +66,37 @@ func (s *shipment) checkSigner(ctx context.Context, settings config.Sign) error 
 		return errors.New("keyless signing needs the identity of a CI job, and there is none\n  fix: give the job id-token: write, or set SIGSTORE_ID_TOKEN; on a laptop, set publish: ci in " + config.FileName)
 	}
 	return nil
+}
+
+// publicKey returns the public half of the config's key, in PEM.
+func (s *shipment) publicKey(ctx context.Context) ([]byte, error) {
+	if s.key == nil {
+		key, err := s.cosign("public-key", "--key="+s.ws.Config.Sign.Key).Output(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%w\n  fix: check sign.key in %s, and set COSIGN_PASSWORD", err, config.FileName)
+		}
+		s.key = key
+	}
+	return s.key, nil
+}
+
+// signed reports whether the digest has a signature, which must be by the config's key unless any will do.
+func (s *shipment) signed(ctx context.Context, p *parcel) (bool, error) {
+	signed, err := s.client.Signed(ctx, p.ref, *p.digest)
+	if !signed || s.anySignature || s.ws.Config.Sign.Key == "" {
+		return signed, err
+	}
+	key, err := s.publicKey(ctx)
+	if err != nil {
+		return false, err
+	}
+	verify := s.cosign("verify", "--key=env://DOVETAIL_PUBLIC_KEY", "--insecure-ignore-tlog", "--new-bundle-format=false")
+	verify.Env = verify.Env.With("DOVETAIL_PUBLIC_KEY=" + string(key))
+	const noMatchingSignature = 12
+	if err = s.runOn(ctx, p, verify); run.Exited(err, noMatchingSignature) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // signatureFormat stores a signature under a tag, which works without the referrers API, and which cosign 2 verifies too.
@@ -81,28 +110,34 @@ func (s *shipment) cosign(args ...string) run.Cmd {
 }
 
 func (s *shipment) sign(ctx context.Context, p *parcel) error {
-	if signed, err := s.client.Signed(ctx, p.ref, *p.digest); signed || err != nil {
+	if signed, err := s.signed(ctx, p); signed || err != nil {
 		return err
 	}
 	settings := s.ws.Config.Sign
-	args := append([]string{"sign", p.ref.Repository() + "@" + *p.digest, "--yes"}, signatureFormat()...)
+	args := append([]string{"sign", "--yes"}, signatureFormat()...)
 	if settings.Key != "" {
 		args = append(args, "--key="+settings.Key, fmt.Sprint("--tlog-upload=", settings.Log))
 	}
-	if s.client.PlainHTTP(ctx, p.ref) {
-		args = append(args, "--allow-http-registry")
-	}
-	file, err := s.client.LoginFile(ctx, p.ref)
-	if err != nil {
-		return err
-	}
-	if err := withLogin(ctx, s.cosign(args...), file); err != nil {
+	if err := s.runOn(ctx, p, s.cosign(args...)); err != nil {
 		return err
 	}
 	if signed, err := s.client.Signed(ctx, p.ref, *p.digest); signed || err != nil {
 		return err
 	}
 	return errors.New("cosign succeeded, but the registry holds no signature\n  fix: unset COSIGN_REPOSITORY and any other variable that sends it elsewhere")
+}
+
+// runOn runs a command of cosign on a parcel's digest.
+func (s *shipment) runOn(ctx context.Context, p *parcel, cosign run.Cmd) error {
+	cosign.Args = slices.Insert(cosign.Args, 1, p.ref.Repository()+"@"+*p.digest)
+	if s.client.PlainHTTP(ctx, p.ref) {
+		cosign.Args = append(cosign.Args, "--allow-http-registry")
+	}
+	file, err := s.client.LoginFile(ctx, p.ref)
+	if err != nil {
+		return err
+	}
+	return withLogin(ctx, cosign, file)
 }
 
 // withLogin runs cosign, which knows only Docker's store, with the file that the

@@ -15,7 +15,7 @@ import (
 
 // SnapshotOptions is what the user asked for. The zero value pushes a snapshot of the head.
 type SnapshotOptions struct {
-	// Ref is the commit. With Dir it may be a full id that the clone lacks.
+	// Ref is the commit, by default the head. With Dir it may be a full id that the clone lacks.
 	Ref string
 	// Out is a folder to pack the snapshot into, instead of pushing it.
 	Out string
@@ -79,8 +79,9 @@ func (o SnapshotOptions) validate() error {
 		return plan.Usagef("-out packs a folder and -dir pushes one: give one of them")
 	case o.Out != "" && o.PullRequest != 0:
 		return plan.Usagef("-out pushes nothing, so -comment has nothing to tell: give it to the run with -dir")
-	case o.Dir != "" && o.Ref == "":
-		return plan.Usagef("-dir does not trust the folder to say which commit it holds: add -ref=COMMIT")
+	case o.Dir != "" && o.PullRequest != 0 && o.Ref == "":
+		// The head of the pushing job is main's, whose version a pull request's folder must not take.
+		return plan.Usagef("-dir does not trust a pull request's folder to say which commit it holds: add -ref=COMMIT")
 	}
 	return nil
 }
