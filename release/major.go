@@ -67,7 +67,9 @@ func (d *draft) moveModule(ctx context.Context) error {
 	if err := d.edit(ctx, edits, fmt.Sprintf("module %s → %s, with its imports", from, to)); err != nil {
 		return err
 	}
-	return d.build(ctx)
+	// A large module takes minutes to build, which a plan should not. The step writes nothing, and comes first.
+	d.Add(plan.Do("build "+to, d.build))
+	return nil
 }
 
 // repoint edits the go.mod of the released module, and of any that uses it through a directory replace.
@@ -106,7 +108,6 @@ func (d *draft) holds(dir string) bool {
 
 func (d *draft) build(ctx context.Context) error {
 	repo := git.Of(d.ws)
-	d.ws.Progressf("building %s under its new path", d.Tag)
 	sketch, err := repo.Sketch(ctx, d.releaseCommit(), d.ws.Now())
 	if err != nil {
 		return err
@@ -117,11 +118,10 @@ func (d *draft) build(ctx context.Context) error {
 	}
 	defer worktree.Remove(ctx)
 	build := gomod.Command(repo.Env, filepath.Join(worktree.Dir, d.module.Dir), "", "build", "-trimpath", "-buildvcs=false", "-o", os.DevNull, "./...")
-	if _, err := build.Output(ctx); run.Exited(err, 1) {
-		d.Plan.Report(plan.Refuse("module-path", fmt.Sprintf("%s does not build under its new module path\n%v", d.Tag, err),
+	err = gomod.Build(ctx, build, d.ws.Config.Timeout)
+	if run.Exited(err, 1) {
+		return plan.Refused(plan.Refuse("module-path", fmt.Sprintf("%s does not build under its new module path\n%v", d.Tag, err),
 			"fix the errors, or change the module path yourself and commit it"))
-	} else if err != nil {
-		return err
 	}
-	return nil
+	return err
 }

@@ -90,15 +90,13 @@ func (a *adoption) exists(name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-const schemaFile = ".dovetail.schema.json"
-
 func (a *adoption) writeConfig(draft *infer.Draft) error {
 	schema, err := config.Schema()
 	if err != nil {
 		return err
 	}
 	// JSON has no comments, so the stamp is a key of the schema.
-	if err := a.writeOwn(schemaFile, "{\n  \"$comment\": \"%s\",\n", string(schema[len("{\n"):])); err != nil {
+	if err := a.writeOwn(config.SchemaFileName, "{\n  \"$comment\": \"%s\",\n", string(schema[len("{\n"):])); err != nil {
 		return err
 	}
 	if draft == nil {
@@ -106,7 +104,7 @@ func (a *adoption) writeConfig(draft *infer.Draft) error {
 		return nil
 	}
 	a.report("wrote", config.FileName)
-	return a.root.WriteFile(config.FileName, []byte("# yaml-language-server: $schema="+schemaFile+"\n# Dovetail's settings. Every key is optional.\n"+draft.Text), 0o644)
+	return a.root.WriteFile(config.FileName, []byte("# yaml-language-server: $schema="+config.SchemaFileName+"\n# Dovetail's settings. Every key is optional.\n"+draft.Text), 0o644)
 }
 
 func (a *adoption) report(verb, name string) {

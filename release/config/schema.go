@@ -11,6 +11,9 @@ import (
 	"github.com/dovetail-release/dovetail/policy"
 )
 
+// SchemaFileName is where a repository keeps the result of [Schema].
+const SchemaFileName = ".dovetail.schema.json"
+
 // Schema returns a JSON Schema of the config for editors. It comes from the types and tags that [Parse] checks against.
 func Schema() ([]byte, error) {
 	schema := schemaOf(reflect.TypeFor[Config](), "", true)

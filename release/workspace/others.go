@@ -85,6 +85,7 @@ func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string
 	if err != nil {
 		return "", err
 	}
+	run.Sweep(root)
 	dir := filepath.Join(root, fmt.Sprintf("repo-%.8x", sha256.Sum256([]byte(repository))))
 	repo := git.Of(ws)
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -93,7 +94,7 @@ func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string
 		return dir, err
 	}
 	// A clone gets its name only once it is whole, so that an interrupted or a concurrent run does no harm.
-	partial, err := os.MkdirTemp(root, "partial-")
+	partial, err := run.TempDir(root, "clone")
 	if err != nil {
 		return "", err
 	}

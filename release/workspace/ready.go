@@ -71,7 +71,8 @@ func (ws *Workspace) uncommitted(ctx context.Context) ([]plan.Problem, error) {
 	var stray []string
 	for _, name := range untracked {
 		switch {
-		case name == config.FileName || strings.HasPrefix(name, "magefiles/") || name == "magefile.go" || name == "mage_output_file.go":
+		case slices.Contains([]string{config.FileName, config.SchemaFileName, "magefile.go", "mage_output_file.go"}, name),
+			strings.HasPrefix(name, "magefiles/"), strings.HasPrefix(name, ".github/workflows/dovetail-"):
 			// A newcomer tries Dovetail before committing it.
 		case slices.Contains([]string{".go", ".mod", ".sum", ".yaml", ".yml", ".tpl"}, path.Ext(name)):
 			dirty = append(dirty, name)
