@@ -28,7 +28,9 @@ func written(span policy.Span) string {
 	return fmt.Sprintf("[%s, %s]", span.Low, span.High)
 }
 
-func retracts(m *gomod.Module, v policy.Version) bool { return covers(m, policy.Span{Low: v, High: v}) }
+func only(v policy.Version) policy.Span { return policy.Span{Low: v, High: v} }
+
+func retracts(m *gomod.Module, v policy.Version) bool { return covers(m, only(v)) }
 
 func covers(m *gomod.Module, span policy.Span) bool {
 	return slices.ContainsFunc(m.Retracted(), func(s policy.Span) bool { return s.Contains(span.Low) && s.Contains(span.High) })

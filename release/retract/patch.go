@@ -25,7 +25,11 @@ func (r *retraction) planPatch(ctx context.Context, latest workspace.Tag) error 
 			fmt.Sprintf("%s has no go.mod whose module path fits that major, so Go reads no retraction from it", latest.Name),
 			"correct the module path, add the directive with go mod edit -retract, and release that"))
 	}
-	if r.Module = base.module.Path; covers(base.module, r.span) {
+	if err := r.findCopies(); err != nil {
+		return err
+	}
+	added := slices.DeleteFunc(append([]directive{{r.span, r.Reason}}, r.copies...), func(d directive) bool { return covers(base.module, d.span) })
+	if r.Module = base.module.Path; len(added) == 0 {
 		return r.resume(latest, base)
 	}
 	version, err := r.freeVersion(latest, base)
@@ -38,10 +42,9 @@ func (r *retraction) planPatch(ctx context.Context, latest workspace.Tag) error 
 		r.Report(plan.Warn("lost-commits", fmt.Sprintf("%s will have the code of %s, not that of the candidate %s", r.Tag, latest.Name, candidate.Name),
 			"release the candidate's changes as the next patch"))
 	}
-	added := []directive{{r.span, r.Reason}}
-	if r.RetractsItself = r.span.Contains(latest.Version) || retracts(base.module, latest.Version); r.RetractsItself {
+	if r.RetractsItself = r.withdraws(latest.Version) || retracts(base.module, latest.Version); r.RetractsItself {
 		earlier, _ := upstream.RetractedBy(base.module, latest.Version.String())
-		added = append(added, directive{policy.Span{Low: version, High: version}, sameCode(latest.Version, cmp.Or(earlier, r.Reason))})
+		added = append(added, directive{only(version), sameCode(latest.Version, cmp.Or(earlier, r.Reason))})
 	}
 	patched, err := r.with(ctx, base, added)
 	if err != nil {
@@ -55,13 +58,6 @@ func (r *retraction) planPatch(ctx context.Context, latest workspace.Tag) error 
 	return err
 }
 
-func sameCode(as policy.Version, reason string) string {
-	if len(reason) > maxReason {
-		return "Has the code of " + as.String()
-	}
-	return fmt.Sprintf("Has the code of %s: %s", as, reason)
-}
-
 // resume takes over what an earlier run, or an ordinary release, has tagged.
 func (r *retraction) resume(latest workspace.Tag, base checkout) error {
 	r.Tag, r.Released, r.module = latest.Name, true, base.module
@@ -70,9 +66,9 @@ func (r *retraction) resume(latest workspace.Tag, base checkout) error {
 		r.Reason = recorded
 	}
 	r.Add(plan.Done(fmt.Sprintf("tag %s, whose go.mod retracts %s", r.Tag, r.Retracted)))
-	commit, err := git.Of(r.ws).Commit(latest.Commit)
-	if len(commit.Parents) == 1 && tagging.Retraction(r.ws, latest) {
-		r.patch, r.parent = latest, commit.Parents[0]
+	parent, err := r.patched(latest)
+	if parent != "" {
+		r.patch, r.parent = latest, parent
 	}
 	return err
 }

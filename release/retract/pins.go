@@ -65,7 +65,7 @@ func (r *retraction) pinsOf(ctx context.Context, repository string) ([]Pin, erro
 			continue
 		}
 		version, err := r.pinned(provider.On(ref.Commit))
-		if failures = append(failures, err); r.span.Contains(version) || r.RetractsItself && r.prefix+version.String() == r.Tag {
+		if failures = append(failures, err); r.withdraws(version) || r.RetractsItself && r.prefix+version.String() == r.Tag {
 			pins = append(pins, Pin{git.Of(r.ws).Env.Redact(repository), ref.Name, version})
 		}
 	}

@@ -55,6 +55,8 @@ type retraction struct {
 	ws     *workspace.Workspace
 	remote workspace.Remote
 	span   policy.Span
+	// copies retracts the patches of earlier retractions that have the span's code.
+	copies []directive
 	// prefix starts the names of the module's tags.
 	prefix string
 	tags   workspace.Tags
@@ -84,6 +86,9 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (_ *Result, e
 	r.tags, r.Retracted = r.ws.Tags(r.prefix), written(r.span)
 	latest, err := r.findLatest(!strings.Contains(o.Versions, ".."))
 	if err != nil {
+		return nil, err
+	}
+	if err := r.checkNamed(); err != nil {
 		return nil, err
 	}
 	if err := r.planPatch(ctx, latest); err != nil {

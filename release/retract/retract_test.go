@@ -219,3 +219,15 @@ func TestMistakesAreRefusedBeforeAnyWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestThePatchOfAnEarlierRetractionGoesWithTheCodeThatItHolds(t *testing.T) {
+	t.Parallel()
+	r := released(t, "v0.9.0", "v1.0.0", "v1.1.0")
+	applied(t, r, "v1.0.0")
+	if problems := fmt.Sprint(planned(t, r, "v1.1.1").Problems); !strings.Contains(problems, "retract v1.1.0..v1.1.1") {
+		t.Errorf("retracting only the patch gives %s", problems)
+	}
+	result := applied(t, r, "v1.1.0")
+	equal(t, fmt.Sprint(result.Tag, " ", result.RetractsItself, " ", result.Latest), "v1.1.2 true v0.9.0")
+	equal(t, goSees(r, ""), "[v0.9.0]")
+}
