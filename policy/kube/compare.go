@@ -2,7 +2,9 @@ package kube
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/dovetail-release/dovetail/policy"
@@ -13,6 +15,8 @@ type Side struct {
 	Uses []Use
 	// Declared is the tested window. Either end may be open.
 	Declared Window
+	// Files, if set, is the repository. It tells which standalone programs are new in the other commit.
+	Files fs.FS
 }
 
 // Compare returns the findings between two commits. The subject of a finding
@@ -22,19 +26,56 @@ type Side struct {
 // declared window says which those are, and at an open end the old uses do.
 // Optional, if not nil, reports the types that are used only where the cluster
 // serves them, which shut nobody out before.
+//
+// What a standalone program needs says nothing of where the other code ran. One that
+// is new may be a test driver or part of every installation, so a person decides.
 func Compare(before, after Side, optional func(Use) bool) []policy.Finding {
 	needed := func(uses []Use) []Use {
 		return slices.DeleteFunc(slices.Clone(uses), func(u Use) bool { return optional != nil && optional(u) })
 	}
-	// A first declaration says what held before too.
-	worked := before.Declared.Or(after.Declared.Within(Implied(needed(before.Uses))))
 	findings := declared(before.Declared, after.Declared)
-	for _, use := range without(after.Uses, before.Uses) {
-		findings = append(findings, narrowed(use, worked)...)
+	for _, use := range Distinct(after.Uses) {
+		// Code that left a standalone program has been in use all along.
+		earlier := slices.DeleteFunc(slices.Clone(before.Uses), func(old Use) bool {
+			return old.Program != "" && use.Program == "" && slices.ContainsFunc(after.Uses, func(u Use) bool { return u.Program == old.Program })
+		})
+		if len(without([]Use{use}, earlier)) == 0 {
+			continue
+		}
+		// A first declaration says what held before too.
+		for _, f := range narrowed(use, before.Declared.Or(after.Declared.Within(Implied(needed(earlier))))) {
+			if f.Verdict == policy.Breaking && before.lacks(use.Program) {
+				f.Verdict, f.Action = policy.Review, ""
+				f.Detail += fmt.Sprintf(", but only in the new program %s: if users do not run it, list it under ignore", use.Program)
+			}
+			findings = keepGraver(findings, f)
+		}
 	}
 	works := Implied(needed(after.Uses))
 	for _, use := range without(needed(before.Uses), after.Uses) {
-		findings = append(findings, widened(use, works, after.Declared)...)
+		for _, f := range widened(use, works, after.Declared) {
+			findings = keepGraver(findings, f)
+		}
+	}
+	return findings
+}
+
+func (s Side) lacks(program string) bool {
+	if program == "" || s.Files == nil {
+		return false
+	}
+	_, err := fs.Stat(s.Files, program)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// keepGraver adds a finding, or where two programs use one type, keeps the one that breaks.
+func keepGraver(findings []policy.Finding, f policy.Finding) []policy.Finding {
+	at := slices.IndexFunc(findings, func(other policy.Finding) bool { return other.Rule == f.Rule && other.Name() == f.Name() })
+	if at < 0 {
+		return append(findings, f)
+	}
+	if f.Verdict == policy.Breaking && findings[at].Verdict != policy.Breaking {
+		findings[at] = f
 	}
 	return findings
 }

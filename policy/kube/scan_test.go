@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -204,4 +205,47 @@ func FuzzSources(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAStandaloneProgramIsJudgedApart(t *testing.T) {
+	t.Parallel()
+	const program = "package main\nimport _ \"m/driver/pkg\"\n"
+	library := map[string]string{"lib/a.go": "package p"}
+	with := func(base map[string]string, name, text string) map[string]string {
+		base = maps.Clone(base)
+		base[name] = text
+		return base
+	}
+	idle := with(library, "driver/main.go", program)
+	driver := with(idle, "driver/pkg/a.go", usesBudget)
+	both := with(driver, "lib/a.go", usesBudget)
+	for name, c := range map[string]struct {
+		before, after map[string]string
+		want          string
+	}{
+		"a new program":                   {library, driver, "review driver/pkg/a.go"},
+		"a program that users have":       {idle, driver, "breaking driver/pkg/a.go"},
+		"a new program on the library":    {library, with(driver, "driver/b.go", "package main\nimport _ \"m/lib\""), "breaking driver/pkg/a.go"},
+		"the library follows the program": {driver, both, "breaking lib/a.go"},
+		"both at once":                    {library, both, "breaking lib/a.go"},
+		"code moves to the library":       {driver, with(idle, "lib/a.go", usesBudget), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			side := func(files map[string]string) kube.Side {
+				uses, err := new(kube.Scanner).Scan(kube.Module{Files: goFiles(files), Dir: ".", Path: "m"})
+				if err != nil {
+					t.Fatal(err)
+				}
+				return kube.Side{Uses: uses, Files: goFiles(files)}
+			}
+			var got []string
+			for _, f := range kube.Compare(side(c.before), side(c.after), nil) {
+				got = append(got, fmt.Sprint(f.Verdict, " ", f.File))
+			}
+			if strings.Join(got, "; ") != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
 }

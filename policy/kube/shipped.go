@@ -60,20 +60,55 @@ func (s *Scanner) Scan(m Module) ([]Use, error) {
 			queue = append(queue, dir)
 		}
 	}
-	var uses []Use
+	var order []string
 	var broken []error
-	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
-		if seen[queue[0]] {
+	shipped := map[string]*goPackage{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if shipped[queue[0]] != nil {
 			continue
 		}
-		seen[queue[0]] = true
 		p, err := load(queue[0])
 		if err != nil {
 			return nil, err
 		}
-		uses, broken, queue = append(uses, p.uses...), append(broken, p.broken...), append(queue, p.imports...)
+		shipped[queue[0]] = p
+		order, broken, queue = append(order, queue[0]), append(broken, p.broken...), append(queue, p.imports...)
+	}
+	var uses []Use
+	programs := standalone(shipped)
+	for _, dir := range order {
+		for _, use := range shipped[dir].uses {
+			use.Program = programs[dir]
+			uses = append(uses, use)
+		}
 	}
 	return Distinct(uses), errors.Join(broken...)
+}
+
+// standalone gives, for each package of a standalone program, that program's folder. A program
+// is standalone if there is other shipped code, and no import crosses the border of its folder.
+func standalone(shipped map[string]*goPackage) map[string]string {
+	programs := map[string]string{}
+	for _, folder := range slices.Sorted(maps.Keys(shipped)) {
+		if !shipped[folder].main || folder == "." {
+			continue
+		}
+		inside := func(dir string) bool { return strings.HasPrefix(dir+"/", folder+"/") }
+		var own []string
+		apart := true
+		for dir, p := range shipped {
+			apart = apart && !slices.ContainsFunc(p.imports, func(imported string) bool { return inside(imported) != inside(dir) })
+			if inside(dir) {
+				own = append(own, dir)
+			}
+		}
+		if apart && len(own) < len(shipped) {
+			for _, dir := range own {
+				programs[dir] = folder
+			}
+		}
+	}
+	return programs
 }
 
 // forDevelopers reports whether a folder's name says that its packages do not run in users' clusters.

@@ -76,6 +76,9 @@ type Use struct {
 	Kind string `json:"kind"`
 	File string `json:"file"`
 	Line int    `json:"line"`
+	// Program is the folder of the standalone program that holds the use, if one does. Such a
+	// program and the module's other shipped code import nothing of each other.
+	Program string `json:"program,omitempty"`
 	// Window holds the versions that serve the type.
 	Window Window `json:"window"`
 	// Unknown reports that the table lacks the type, so that its window is not known.
@@ -102,13 +105,13 @@ func Implied(uses []Use) Window {
 	return w
 }
 
-// Distinct returns the first use of each type.
+// Distinct returns the first use of each type, and the first in each standalone program.
 func Distinct(uses []Use) []Use {
 	var first []Use
-	seen := map[string]bool{}
+	seen := map[[2]string]bool{}
 	for _, use := range uses {
-		if !seen[use.API()] {
-			seen[use.API()] = true
+		if key := [2]string{use.API(), use.Program}; !seen[key] {
+			seen[key] = true
 			first = append(first, use)
 		}
 	}

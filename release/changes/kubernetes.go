@@ -20,7 +20,7 @@ func (c *comparison) kubernetes(context.Context) ([]policy.Finding, error) {
 		return nil, nil
 	}
 	var scanner kube.Scanner
-	var before, after kube.Side
+	before, after := kube.Side{Files: c.old.tree}, kube.Side{}
 	var err error
 	if after.Uses, err = window.Uses(&scanner, c.ws.Config, c.new.tree, c.new.module); err != nil {
 		return nil, err

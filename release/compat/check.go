@@ -124,6 +124,9 @@ func disagreements(declared kube.Window, uses []kube.Use, charts []chartBound) [
 	for _, use := range uses {
 		waive := fmt.Sprintf("\nor, if it is used only where the cluster serves it, add this to %s:\nwaivers:\n  - {subject: %s, path: %s, reason: WHY}",
 			config.FileName, use.APIVersion, use.Kind)
+		if use.Program != "" {
+			waive = fmt.Sprintf("\nor, if users do not run the program %s, list it under ignore%s", use.Program, waive)
+		}
 		switch floor, ceiling := use.Window.Min, use.Window.Max; {
 		case declared.Min != 0 && floor > declared.Min:
 			problems = append(problems, refuse(use.APIVersion,
