@@ -51,7 +51,10 @@ func (d *draft) checkMove(ctx context.Context) error {
 }
 
 func (d *draft) checkHistory(ctx context.Context, from string) {
-	lost, err := d.lostCommits(ctx, from)
+	lost, alike, err := d.lostCommits(ctx, from)
+	if len(alike) > 0 {
+		d.Report(plan.Warn("lost-commits", fmt.Sprintf("%s has no known copy of these commits of %s, but its files show their changes:%s", d.To, from, listOf(alike)), ""))
+	}
 	fix := "choose a version that has them"
 	if err != nil {
 		cause, advice, _ := strings.Cut(err.Error(), "\n  fix: ")
@@ -71,6 +74,9 @@ func (d *draft) checkHistory(ctx context.Context, from string) {
 	case lower:
 		d.object("upstream-downgrade", fmt.Sprintf("%s is lower than %s", d.To, from), "choose a higher version")
 	case len(lost) > 0:
+		if !module.IsPseudoVersion(from) && semver.MajorMinor(from) != semver.MajorMinor(d.To) {
+			fix += ", unless upstream made them for " + semver.MajorMinor(from) + " alone"
+		}
 		d.object("lost-commits", fmt.Sprintf("%s lacks these commits of %s:%s", d.To, from, list), fix)
 	}
 }
@@ -88,32 +94,46 @@ func listOf(lost []git.Commit) string {
 }
 
 // lostCommits returns the changes of a version that the new one has neither as they are nor as copies, newest first.
-func (d *draft) lostCommits(ctx context.Context, from string) ([]git.Commit, error) {
+// Alike holds those of them that its files show all the same.
+func (d *draft) lostCommits(ctx context.Context, from string) (lost, alike []git.Commit, err error) {
 	view, err := d.source.Repo(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	old, oldErr := d.source.Commit(ctx, from)
 	tip, tipErr := d.source.Commit(ctx, d.To)
 	if err := errors.Join(oldErr, tipErr); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	repo := git.Of(view)
 	left, err := repo.Log(ctx, "--no-merges", old, "^"+tip)
 	if err != nil || len(left) == 0 {
-		return nil, err
+		return nil, nil, err
 	}
 	if back, err := repo.Contains(ctx, old, tip); back || err != nil {
-		return left, err
+		return left, nil, err
 	}
-	files, err := repo.FileChanges(ctx, left)
-	if err != nil {
-		return nil, err
+	files, filesErr := repo.FileChanges(ctx, left)
+	tree, treeErr := repo.Tree(tip)
+	if err := errors.Join(filesErr, treeErr); err != nil {
+		return nil, nil, err
 	}
 	left = slices.DeleteFunc(left, func(c git.Commit) bool {
 		return len(commits.Findings([]commits.Commit{{ID: c.ID, Message: c.Message}})) == 0 || !slices.ContainsFunc(files[c.ID], reachesProviders)
 	})
-	// A change that upstream itself reverted, on either side, is not lost by the move.
+	left, err = withoutCopies(ctx, repo, left, old, tip)
+	for _, commit := range left {
+		if seemsMade(repo, tree, files[commit.ID]) {
+			alike = append(alike, commit)
+		} else {
+			lost = append(lost, commit)
+		}
+	}
+	return lost, alike, err
+}
+
+// withoutCopies drops the commits of old that tip has a copy of, and those that upstream itself reverted on either side.
+func withoutCopies(ctx context.Context, repo *git.Repo, left []git.Commit, old, tip string) ([]git.Commit, error) {
 	index := presence.New(repo)
 	for _, side := range []string{tip, old} {
 		var ids []string

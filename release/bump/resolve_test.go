@@ -13,6 +13,7 @@ import (
 	"github.com/dovetail-release/dovetail/policy"
 	"github.com/dovetail-release/dovetail/release/bump"
 	"github.com/dovetail-release/dovetail/release/internal/testrepo"
+	"github.com/dovetail-release/dovetail/release/plan"
 	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
@@ -170,4 +171,25 @@ func TestWithoutUpstreamsRepositoryTheProxyAnswersAndTheRestIsSaid(t *testing.T)
 	if len(result.Findings) != 1 || result.Findings[0].Source != policy.GoAPI || !strings.HasSuffix(result.Findings[0].Subject, "Count") {
 		t.Errorf("the findings are %+v", result.Findings)
 	}
+}
+
+func TestABackportThatWasAdaptedByHandIsNotLost(t *testing.T) {
+	limits := func(first, last, more string) files {
+		return files{"limits.go": "package up\n\nconst (\n\tfirst = " + first + "\n\tlast  = " + last + "\n" + more + ")\n"}
+	}
+	f := newFixture(t, limits("1", "9", ""))
+	f.up.Commit("feat: rework the limits", limits("2", "9", "\tstep  = 1\n"))
+	f.up.Push("v1.1.0")
+	f.up.Git("switch", "--quiet", "--create", "release-v1.0", "v1.0.0")
+	f.up.Commit("fix: start later on 1.0", limits("2", "9", "\t// The first is reserved.\n"))
+	f.up.Commit("fix: stop earlier", limits("2", "8", "\t// The first is reserved.\n"))
+	f.up.Push("v1.0.1")
+	f.provide("v1.0.1", nil)
+
+	problems := f.plan(bump.Options{}).Problems
+	if len(problems) != 2 || problems[0].Severity != plan.Warning || problems[1].Severity != plan.Error {
+		t.Fatalf("got %v", problems)
+	}
+	f.has(problems[0].String(), "its files show their changes", "start later", "!stop earlier")
+	f.has(problems[1].String(), "stop earlier", "!start later", "for v1.0 alone")
 }
