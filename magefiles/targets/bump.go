@@ -13,7 +13,7 @@ import (
 func Bump(ctx context.Context,
 	to *string, // a version, line, branch or commit of upstream; default: its newest release, or on a release branch its newest patch
 	line *string, // bump this line's branch, such as 1.9, without switching to it, and push it
-	force *bool, // accept a downgrade, dropped commits, a retracted version, or CRD copies that lose your CEL rules
+	force *bool, // accept a downgrade, dropped commits, a retracted version, or CRD copies that lose your additions
 	pr *bool, // open a pull request with the commit
 	yes *bool, // apply the plan without asking
 	json *bool, // write the result as JSON

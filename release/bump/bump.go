@@ -30,7 +30,7 @@ type Options struct {
 	To string
 	// Line bumps that line's branch instead of the head, and pushes it.
 	Line *policy.Line
-	// Force accepts a downgrade, dropped commits, a retracted version and the loss of CEL rules that no hook adds.
+	// Force accepts a downgrade, dropped commits, a retracted version and the loss of additions to CRD copies that no hook makes.
 	Force bool
 	// Push pushes the head's branch with the commit.
 	Push bool

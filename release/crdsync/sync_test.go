@@ -212,7 +212,17 @@ func TestWhatASyncWouldLoseIsNamed(t *testing.T) {
 	p.Write(files{".dovetail.yaml": config + "crds: {copies: [{dir: new, as: symlink, then: 'true'}]}\n"})
 	p.fails("through its links")
 	p.Write(files{".dovetail.yaml": config + "crds: {copies: []}\n"})
-	holds(t, fmt.Sprint(p.sync().Problems), "loses CEL rules", "v1 .spec", "crds.mutate")
+	holds(t, fmt.Sprint(p.sync().Problems), "loses your additions", "v1 .spec adds the rule true", "crds.mutate")
+}
+
+func TestHandMadeAdditionsDoNotVanishUnnamed(t *testing.T) {
+	p := newProvider(t, files{
+		"crds/widgets.yaml":            testrepo.CRD("widgets", "zone: {type: string}"),
+		"crds/gadgets.yaml":            gadgets + "  conversion: {strategy: Webhook}\n",
+		"chart/Chart.yaml":             chart,
+		"chart/templates/classes.yaml": strings.Replace(classes, "metadata:\n", "metadata:\n  annotations: {helm.sh/resource-policy: keep}\n", 1),
+	})
+	holds(t, fmt.Sprint(p.sync().Problems), "v1 .spec.zone", "the conversion webhook", "the annotation helm.sh/resource-policy", "dir: chart/templates, then: HOOK")
 }
 
 func TestAnUpstreamRegeneratesItsOwnWithControllerGen(t *testing.T) {

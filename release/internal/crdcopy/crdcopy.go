@@ -38,7 +38,7 @@ type Outcome struct {
 	// Folders lists the CRD folder and its copies. It is empty where there are no CRDs.
 	Folders  []string
 	Warnings []plan.Problem
-	// Losses warn of CEL rules that were added to a copy by other means than a hook, and are now gone.
+	// Losses warn of what was added to a copy by other means than a hook, and is now gone.
 	Losses []plan.Problem
 	// Left lists what NoHooks left undone.
 	Left []string

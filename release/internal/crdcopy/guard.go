@@ -27,9 +27,7 @@ func (c *copier) guard(ctx context.Context) error {
 	if len(problems) > 0 {
 		return plan.Refused(problems...)
 	}
-	if len(c.Mutate) == 0 {
-		c.warnOfLostRules(ctx)
-	}
+	c.findLosses(ctx)
 	return nil
 }
 
@@ -60,41 +58,4 @@ func lostActions(copies, originals crds.Folder, fix string) []plan.Problem {
 		}
 	}
 	return nil
-}
-
-// warnOfLostRules names the CEL rules that were added to a copy by a script that the config does not call.
-func (c *copier) warnOfLostRules(ctx context.Context) {
-	originals := c.before[c.Dir]
-	for _, name := range c.Taken.Names() {
-		copied, err := ParseOne(originals, name)
-		if err != nil || len(addedRules(c.Taken, copied)) == 0 {
-			continue
-		}
-		// The rules may be upstream's own, from the version that was copied last.
-		earlier := c.Taken
-		if commit, err := c.lastChange(ctx, copied.File); err == nil && commit != "" {
-			if offered, _ := c.offeredAt(ctx, commit); slices.Contains(offered.Names(), name) {
-				earlier = offered
-			}
-		}
-		if lost := addedRules(earlier, copied); len(lost) > 0 {
-			c.Losses = append(c.Losses, plan.Warn("crd-drift",
-				fmt.Sprintf("the fresh copy of %s loses CEL rules that upstream does not have, at %s", copied.File, strings.Join(slices.Compact(lost), ", ")),
-				"add them with a hook under crds.mutate"))
-		}
-	}
-}
-
-// addedRules returns the fields at which a copy has rules that its original in the folder lacks.
-func addedRules(originals crds.Folder, copied crds.CRD) (paths []string) {
-	original, err := ParseOne(originals, copied.Name)
-	if err != nil {
-		return nil
-	}
-	for _, d := range crds.Differences(original, copied) {
-		if d.Kind == crds.AddsRule {
-			paths = append(paths, d.Path)
-		}
-	}
-	return paths
 }
