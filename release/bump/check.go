@@ -43,7 +43,7 @@ func (d *draft) checkMove(ctx context.Context) error {
 	}
 	semver.Sort(versions)
 	for _, from := range slices.Compact(versions) {
-		if from != d.To {
+		if from != d.To && from != "" {
 			d.checkHistory(ctx, from)
 		}
 	}

@@ -21,7 +21,7 @@ import (
 // rewriteImports moves a module's imports and tools to a new major's path.
 func (b *bench) rewriteImports(m *gomod.Module) error {
 	from := m.Requires(b.to.Path).Path
-	if from == b.to.Path {
+	if from == b.to.Path || !b.pinned(m) {
 		return nil
 	}
 	others := []string{m.Path}
@@ -62,8 +62,10 @@ func (b *bench) edit(dir string, change func(*modfile.File) error) error {
 
 // get moves one module by itself, as those who download it will build it.
 func (b *bench) get(ctx context.Context, m *gomod.Module) error {
-	if _, err := b.run(ctx, m.Dir, "", "get", "--", b.to.String()); err != nil {
-		return err
+	if b.pinned(m) {
+		if _, err := b.run(ctx, m.Dir, "", "get", "--", b.to.String()); err != nil {
+			return err
+		}
 	}
 	if _, err := b.run(ctx, m.Dir, "", "mod", "tidy"); err != nil {
 		// The build reports a package that is gone. A workspace's modules may also import each other without a require.

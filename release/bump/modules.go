@@ -23,7 +23,6 @@ func (d *draft) findModules() error {
 			return err
 		}
 	}
-	all = slices.DeleteFunc(all, func(m *gomod.Module) bool { return m.Requires(d.from.Path).Path == "" })
 	seen := map[string]bool{}
 	var visit func(*gomod.Module)
 	visit = func(m *gomod.Module) {
@@ -31,7 +30,7 @@ func (d *draft) findModules() error {
 			return
 		}
 		seen[m.Dir] = true
-		// An ignored module stops building if one that it takes from a folder moves without it.
+		// Even a module that is ignored, or does not require upstream, stops building if one that it takes from a folder moves without it.
 		follows := false
 		for _, other := range all {
 			if slices.Contains(folders(m), other.Dir) {
@@ -39,7 +38,7 @@ func (d *draft) findModules() error {
 				follows = follows || slices.Contains(d.modules, other)
 			}
 		}
-		if follows || !ignores(m.Dir) {
+		if follows || d.pinned(m) && !ignores(m.Dir) {
 			d.modules = append(d.modules, m)
 		}
 	}
@@ -48,6 +47,9 @@ func (d *draft) findModules() error {
 	}
 	return nil
 }
+
+// pinned reports whether a module requires upstream. One that does not is only tidied.
+func (d *draft) pinned(m *gomod.Module) bool { return m.Requires(d.from.Path).Path != "" }
 
 // folders returns the folders that replace a module's requirements.
 func folders(m *gomod.Module) (dirs []string) {
@@ -61,14 +63,14 @@ func folders(m *gomod.Module) (dirs []string) {
 
 // arrived reports whether every module has the version already.
 func (d *draft) arrived() bool {
-	return !slices.ContainsFunc(d.modules, func(m *gomod.Module) bool { return m.Requires(d.to.Path) != d.to })
+	return !slices.ContainsFunc(d.modules, func(m *gomod.Module) bool { return d.pinned(m) && m.Requires(d.to.Path) != d.to })
 }
 
 // checkModules finds what would mask the bump, or make the go command work outside the worktree.
 func (d *draft) checkModules() {
 	for _, m := range d.modules {
 		name := path.Join(m.Dir, "go.mod")
-		if with := m.Replacement(d.to); with.Path != "" {
+		if with := m.Replacement(d.to); with.Path != "" && d.pinned(m) {
 			d.Report(plan.Refuse("replaced-upstream", fmt.Sprintf("%s replaces %s with %s, so a bump would not change what is built", name, d.to.Path, with),
 				"remove that replace and commit; or move it yourself, and run mage crds:sync"))
 		} else if with := m.Replacement(m.Requires(d.from.Path)); with.Path != "" {

@@ -137,3 +137,19 @@ func TestAReplaceThatWouldMaskTheBumpIsRefused(t *testing.T) {
 	})
 	f.refused(bump.Options{}, "outside-repository", "../lib")
 }
+
+func TestAModuleThatOnlyBuildsOnTheRootFollowsIt(t *testing.T) {
+	f := newFixture(t, nil)
+	f.provide("v1.0.0", files{
+		"names/names.go": "package names\n",
+		"e2e/go.mod":     testrepo.GoMod("e2e", "require example.test/aws.git v0.0.0", "replace example.test/aws.git => ../"),
+		"e2e/e2e.go":     "package e2e\n\nimport _ \"example.test/aws.git/names\"\n",
+	}, "-C e2e mod tidy")
+	f.release("v2.0.0", files{"go.mod": "module " + upPath + "/v2\n\ngo 1.25.0\n"})
+	f.bump(bump.Options{To: "v2"}, "v2.0.0")
+	f.has(f.read("e2e/go.mod"), "go 1.25.0", "!toolchain")
+	f.builds("e2e")
+	if f.plan(bump.Options{}).Pending() {
+		t.Error("a second bump has work to do")
+	}
+}

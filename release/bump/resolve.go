@@ -63,10 +63,10 @@ func (d *draft) query(ctx context.Context) (module.Version, error) {
 		}
 		return module.Version{Path: m.Path, Version: commit}, nil
 	}
-	if line, err := policy.ParseLine(asked); err == nil {
-		newest, _, err := d.newest(ctx, "v"+line.String())
+	if series := seriesOf(asked); series != "" {
+		newest, _, err := d.newest(ctx, series)
 		if err == nil && newest.Version == "" {
-			err = fmt.Errorf("%s has no stable, unretracted release on line %s\n  fix: name another line, or a version", newest.Path, line)
+			err = fmt.Errorf("%s has no stable, unretracted release in %s\n  fix: name another line, or a version", newest.Path, series)
 		}
 		return newest, err
 	}
@@ -75,6 +75,17 @@ func (d *draft) query(ctx context.Context) (module.Version, error) {
 			"check the commit in the version, or name it with -to=COMMIT"))
 	}
 	return module.Version{Path: d.from.Path, Version: asked}, nil
+}
+
+// seriesOf returns the line or the major that was asked for, as v1.9 or v2, or "". A major needs its v, since digits alone may be a commit.
+func seriesOf(asked string) string {
+	if line, err := policy.ParseLine(asked); err == nil {
+		return "v" + line.String()
+	}
+	if semver.Major(asked) == asked {
+		return asked
+	}
+	return ""
 }
 
 // revision returns the commit of a branch or another revision of upstream, or "".
