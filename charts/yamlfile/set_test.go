@@ -17,6 +17,7 @@ var edits = []struct{ name, before, path, value, after string }{
 	{"bare CR", "a: x\rb: z\r", "b", "v1", "a: x\rb: v1\r"},
 	{"UTF-16", "\xff\xfea\x00:\x00 \x00x\x00", "a", "z", "\xff\xfea\x00:\x00 \x00z\x00"},
 	{"wide characters", "{é😀: x, b: old}", "b", "new", "{é😀: x, b: new}"},
+	{"a range stays bare", "v: ~2.0.0\n", "v", "~2.1.0", "v: ~2.1.0\n"},
 	{"a number stays bare", "max: 1.29\n", "max", "1.30", "max: 1.30\n"},
 	{"text stays text", "tag: latest\n", "tag", "1.30", "tag: \"1.30\"\n"},
 	{"an old boolean is quoted", "a: x\n", "a", "no", "a: \"no\"\n"},

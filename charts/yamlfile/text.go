@@ -19,7 +19,7 @@ var (
 	singleQuoted = regexp.MustCompile(`^'(?:[^']|'')*'`)
 	blockHeader  = regexp.MustCompile(`^[|>][^\r\n]*\s*`)
 	// Narrower than what YAML allows, so that it holds inside braces too.
-	plainText = regexp.MustCompile(`^\w(?:[\w./+@:-]*[\w./+@-])?$`)
+	plainText = regexp.MustCompile(`^[~^]?\w(?:[\w./+@:-]*[\w./+@-])?$`)
 	// YAML 1.1, which Helm reads, has more booleans and base-60 numbers.
 	oldLiteral = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[\d_]+(:[0-5]?\d)+(\.[\d_]*)?)$`)
 )

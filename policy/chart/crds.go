@@ -65,7 +65,7 @@ func (c *comparison) crds() {
 		}
 	}
 	if len(features) > 0 {
-		c.add(policy.Finding{Rule: "crd-extended", Verdict: policy.Feature, Detail: "its CRDs gain or widen " + list(features)})
+		c.add(policy.Finding{Rule: "crd-extended", Verdict: policy.Feature, Detail: "its CRDs gain or widen " + list(slices.Compact(slices.Sorted(slices.Values(features))))})
 	} else if len(files) > 0 && !slices.ContainsFunc(found, func(f policy.Finding) bool { return f.Verdict != policy.Fix }) {
 		c.add(policy.Finding{Rule: "crd-changed", Verdict: policy.Fix, Detail: list(files) + " changed"})
 	}

@@ -25,7 +25,7 @@ func (s *set) follow(ctx context.Context, version policy.Version) (err error) {
 		if line := s.base.Version.Line(); line != version.Line() {
 			s.rivals = s.stableBelow(s.base.Version).On(line)
 		}
-	} else if s.base, err = s.ws.Previous(ctx, s.ws.Tags(""), workspace.Tag{Version: version, Commit: s.ws.Head.Commit}); err != nil {
+	} else if s.base, err = s.ws.Previous(ctx, s.tags, workspace.Tag{Version: version, Commit: s.ws.Head.Commit}); err != nil {
 		return err
 	}
 	if s.base.Name != "" {
@@ -35,7 +35,7 @@ func (s *set) follow(ctx context.Context, version policy.Version) (err error) {
 }
 
 func (s *set) stableBelow(version policy.Version) workspace.Tags {
-	return s.ws.Tags("").Stable().Where(func(t workspace.Tag) bool { return t.Version.Compare(version) < 0 })
+	return s.tags.Stable().Where(func(t workspace.Tag) bool { return t.Version.Compare(version) < 0 })
 }
 
 // atBase returns the folder and metadata that a chart had at the base. The folder is empty where the chart is new.

@@ -35,6 +35,8 @@ type set struct {
 	ws      *workspace.Workspace
 	tree    *git.Tree
 	members []member
+	// tags are the root module's.
+	tags workspace.Tags
 	// base is the release that the commit follows, and baseTree is nil before the first.
 	base     workspace.Tag
 	baseTree *git.Tree
@@ -52,7 +54,7 @@ func open(ws *workspace.Workspace, tree *git.Tree) (*set, error) {
 }
 
 func openAll(ws *workspace.Workspace, tree *git.Tree, entries []config.Chart) (*set, error) {
-	s := &set{ws: ws, tree: tree}
+	s := &set{ws: ws, tree: tree, tags: ws.Tags("").Of(tree, ".")}
 	var errs []error
 	for _, entry := range entries {
 		metadata, err := charts.LoadMetadata(tree, entry.Dir)

@@ -156,7 +156,7 @@ func (c *checker) checkClaims(m member, loaded *charts.Chart, versioning string)
 
 // before reports that the release is tagged, and was so before the other tag.
 func (c *checker) before(other workspace.Tag) bool {
-	own := c.ws.Tags("").Find(c.release)
+	own := c.tags.Find(c.release)
 	if own.Name == "" {
 		return false
 	}

@@ -28,9 +28,8 @@ func (s *set) claims(m member, release policy.Version) ([]claim, error) {
 		return nil, err
 	}
 	var claims []claim
-	tags := s.ws.Tags("")
-	for _, tag := range tags {
-		if final := tag.Version.Final(); final == release.Final() || !tag.Version.Stable() && tags.Find(final).Name != "" {
+	for _, tag := range s.tags {
+		if final := tag.Version.Final(); final == release.Final() || !tag.Version.Stable() && s.tags.Find(final).Name != "" {
 			continue
 		}
 		tree, err := git.Of(s.ws).Tree(tag.Commit)
@@ -58,7 +57,7 @@ func (s *set) folders(m member) ([]string, error) {
 		return nil, err
 	}
 	dirs := []string{m.Dir, atBase}
-	if highest := s.ws.Tags("").Highest(); highest.Name != "" {
+	if highest := s.tags.Highest(); highest.Name != "" {
 		tree, err := git.Of(s.ws).Tree(highest.Commit)
 		if err != nil {
 			return nil, err
