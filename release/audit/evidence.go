@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/policy"
@@ -42,8 +41,12 @@ func (a *auditor) breakingChange(ctx context.Context, s *subject) ([]plan.Proble
 	report.Decision = policy.Decide(findings, situation, request)
 	problems := report.Objections()
 	for i, problem := range problems {
-		problems[i].Detail = s.ref + ": " + strings.TrimPrefix(problem.Detail, s.ref+" ")
-		problems[i].Fix = fmt.Sprintf("see mage changes -to=%s; tell providers, or mage retract %s", s.ref, s.version)
+		if !strings.HasPrefix(problem.Detail, s.ref+" ") {
+			problems[i].Detail = s.ref + ": " + problem.Detail
+		}
+		if problems[i].Fix = "see mage changes -to=" + s.ref; problem.Severity == plan.Error {
+			problems[i].Fix += "; tell its users, or mage retract " + s.ref
+		}
 	}
 	return problems, nil
 }

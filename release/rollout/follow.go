@@ -121,7 +121,7 @@ func (p *provider) release(ctx context.Context, row *Row, view *workspace.Worksp
 		if err != nil {
 			return nil, err
 		}
-		if result.Released && result.Pending() || !shipped && (result.Pending() || result.Refusal() != nil) {
+		if result.Released && result.Pending() || !shipped && (result.Pending() || refusedBy(result.Problems) != "") {
 			row.set(Ready, "%s", describe(result))
 			return &move{Plan: &result.Plan}, nil
 		}

@@ -102,8 +102,8 @@ func (r *rollout) meets(ctx context.Context, version string, g *goal) (bool, err
 		return false, nil
 	}
 	high := semver.Compare(version, g.least.String()) >= 0
-	rev, err := module.PseudoVersionRev(version)
-	if high || err != nil || g.picked == nil {
+	rev, _ := module.PseudoVersionRev(version)
+	if high || rev == "" || g.picked == nil {
 		return high, nil
 	}
 	// A commit of upstream's main sorts below the line's patches, even where it has the fix.

@@ -20,10 +20,11 @@ func size(signature, body string) testrepo.Files {
 func upstream(t *testing.T, providers ...string) *testrepo.Repo {
 	t.Helper()
 	t.Parallel()
-	config := "providers:\n"
+	var repos []string
 	for _, name := range providers {
-		config += fmt.Sprintf("- repo: ../remotes/%s.git\n", name)
+		repos = append(repos, "{repo: ../remotes/"+name+".git}")
 	}
+	config := "providers: [" + strings.Join(repos, ", ") + "]\n"
 	up := testrepo.NewWorld(t).Repo("up")
 	up.Write(testrepo.Files{"go.mod": testrepo.GoMod("up"), ".dovetail.yaml": config})
 	up.Commit("feat: start", size("", "1"))

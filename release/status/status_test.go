@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"strings"
 	"testing"
 
 	"github.com/dovetail-release/dovetail/release/internal/testrepo"
@@ -24,7 +25,8 @@ func TestPinsLagAndSupport(t *testing.T) {
 	release("05", "v1.1.0")
 	release("11", "v1.2.0")
 	release("31", "v1.2.1", "retract v1.2.0")
-	config := "support: {latest: 1, lts: {1.0: 2999-01-31}}\nproviders:\n"
+	var config, lines strings.Builder
+	config.WriteString("support: {latest: 1, lts: {1.0: 2999-01-31}}\nproviders:\n")
 	wanted := map[string]status.Pin{
 		"v1.0.0":                               {LagVersions: 2, LagDays: 30},
 		"v1.2.0":                               {LagVersions: 1, LagDays: 20, Retracted: true},
@@ -33,16 +35,16 @@ func TestPinsLagAndSupport(t *testing.T) {
 	}
 	wanted["v1.2.1-0.20260131000000-"+up.Git("rev-parse", "--short=12", "HEAD")] = status.Pin{Untagged: true}
 	for pin, want := range wanted {
-		lines := []string{"require example.test/up.git " + pin}
+		goMod := []string{"require example.test/up.git " + pin}
 		if want.Replaced {
-			lines = append(lines, "replace example.test/up.git => ../up")
+			goMod = append(goMod, "replace example.test/up.git => ../up")
 		}
 		provider := w.Repo("on-" + pin)
-		provider.Commit("start", testrepo.Files{"go.mod": testrepo.GoMod("provider", lines...)})
+		provider.Commit("start", testrepo.Files{"go.mod": testrepo.GoMod("provider", goMod...)})
 		provider.Push()
-		config += fmt.Sprintf("- {repo: %q, name: %s}\n", provider.Remote, pin)
+		fmt.Fprintf(&config, "- {repo: %q, name: %s}\n", provider.Remote, pin)
 	}
-	up.Write(testrepo.Files{".dovetail.yaml": config})
+	up.Write(testrepo.Files{".dovetail.yaml": config.String()})
 	got, err := status.Read(t.Context(), up.Open())
 	if err != nil || len(got.Providers) != len(wanted) {
 		t.Fatalf("got %+v, %v", got, err)
@@ -54,12 +56,11 @@ func TestPinsLagAndSupport(t *testing.T) {
 		}
 	}
 	// The retraction is no fix that 1.0 lacks.
-	var lines string
 	for _, line := range got.Lines {
-		lines += fmt.Sprintf("%s %d %q %d; ", line.Latest, line.MinorsLeft, line.SupportEnds, len(line.Lacks))
+		fmt.Fprintf(&lines, "%s %d %q %d; ", line.Latest, line.MinorsLeft, line.SupportEnds, len(line.Lacks))
 	}
-	if want := `v1.2.1 0 "" 0; v1.2.1 1 "" 0; v1.0.0 0 "2999-01-31" 0; `; lines != want {
-		t.Errorf("got %s\nwant %s", lines, want)
+	if want := `v1.2.1 0 "" 0; v1.2.1 1 "" 0; v1.0.0 0 "2999-01-31" 0; `; lines.String() != want {
+		t.Errorf("got %s\nwant %s", &lines, want)
 	}
 }
 
