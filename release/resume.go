@@ -79,6 +79,7 @@ func (d *draft) lastRelease(ctx context.Context) (last workspace.Tag, current bo
 	if last, err = d.ws.Base(ctx, tags, d.commit, line); err != nil {
 		return last, false, err
 	}
+	base := last.Version
 	contained, err := d.ws.Contained(ctx, tags, d.commit)
 	if candidate := contained.Highest(); candidate.Version.Compare(last.Version) > 0 && !candidate.Version.Stable() {
 		last = candidate
@@ -92,7 +93,8 @@ func (d *draft) lastRelease(ctx context.Context) (last workspace.Tag, current bo
 	case v.Stable():
 		return last, nothingNew && (o.Version.IsZero() || o.Version == v), err
 	case o.Pre != "":
-		return last, nothingNew && strings.Contains(v.String(), "-"+o.Pre+".") && (o.Version.IsZero() || o.Version == v.Final()), err
+		highEnough := o.Level <= base.StepTo(v.Final())
+		return last, nothingNew && highEnough && strings.Contains(v.String(), "-"+o.Pre+".") && (o.Version.IsZero() || o.Version == v.Final()), err
 	}
 	return last, nothingNew && o.Version == v, err
 }
@@ -129,7 +131,7 @@ func (d *draft) planCatchUp(ctx context.Context, last workspace.Tag) error {
 	local, has := refs["refs/tags/"+last.Name]
 	// A killed run may have left its own tag here, and the release was then made elsewhere.
 	outdone := local.ID != last.Object && tagging.Leftover(d.ws, local)
-	if d.ws.Head.Local != "" && (d.stale || !has || outdone) {
+	if outdone || d.ws.Head.Local != "" && (d.stale || !has) {
 		d.Add(plan.Do("bring this clone up to "+last.Name, func(ctx context.Context) error {
 			return tagging.UpdateClone(ctx, d.ws, last, d.ws.Head.Branch)
 		}))

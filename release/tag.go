@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/dovetail-release/dovetail/release/internal/git"
 	"github.com/dovetail-release/dovetail/release/internal/tagging"
@@ -20,7 +21,8 @@ func (d *draft) tagMessage() string {
 	lines := []string{fmt.Sprintf("%s → %s: %s", cmp.Or(d.Base.Name, "nothing"), d.Tag, d.Reason)}
 	for _, f := range d.Findings {
 		if f.Waived != "" {
-			lines = append(lines, fmt.Sprintf("Waived %s: %s", f.Name(), f.Waived))
+			// The notes read these lines back.
+			lines = append(lines, fmt.Sprintf("Waived %s: %s", f.Name(), strings.Join(strings.Fields(f.Waived), " ")))
 		}
 	}
 	return tagging.Message(d.Tag, lines, d.Decision.Below)

@@ -64,10 +64,14 @@ func (c call) run(ctx context.Context, body func(context.Context, *console) erro
 	con.Printer, con.progress = ui.NewPrinter(con.stdout, env), ui.NewProgress(con.stderr)
 	err := c.open(ctx, con, body)
 	con.progress.Stop()
+	if err != nil && ctx.Err() != nil {
+		// What failed then only echoes the signal.
+		err = errors.New("interrupted: run the same command again to carry on")
+	}
 	if value(c.json) {
 		err = errors.Join(err, ui.WriteJSON(os.Stdout, env, con.answer, err))
 	}
-	return con.exit(ctx, err)
+	return con.exit(err)
 }
 
 func (c call) open(ctx context.Context, con *console, body func(context.Context, *console) error) (err error) {
@@ -84,14 +88,12 @@ func (c call) open(ctx context.Context, con *console, body func(context.Context,
 }
 
 // exit returns the error for Mage, which finds an exit code only on the outermost one.
-func (c *console) exit(ctx context.Context, err error) error {
+func (c *console) exit(err error) error {
 	_, misused := errors.AsType[*plan.UsageError](err)
 	refusal, refused := errors.AsType[*plan.Refusal](err)
 	switch {
 	case err == nil:
 		return nil
-	case ctx.Err() != nil:
-		return mg.Fatal(1, "interrupted: run the same command again to carry on")
 	case misused:
 		return mg.Fatal(2, c.Clean(err.Error()))
 	case refused && c.shown != nil && errors.Is(err, c.shown):

@@ -131,7 +131,7 @@ func (d *draft) push(ctx context.Context, remote, tip string) error {
 	case ok:
 		return fmt.Errorf("%w\nnothing was committed\n  fix: get the right to push to %s, or for a protected branch add -pr", err, branch)
 	case err != nil:
-		return fmt.Errorf("%w\n  fix: run the same command again, which finds out whether the push arrived", err)
+		return fmt.Errorf("%w\n  fix: remove the cause, and run the same command again, which finds out whether the push arrived", err)
 	}
 	d.Commit = tip
 	return d.follow(context.WithoutCancel(ctx), tip)

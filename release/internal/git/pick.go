@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dovetail-release/dovetail/release/internal/run"
 )
 
 // A Merge is the result of a cherry-pick that had no checkout.
@@ -70,7 +72,7 @@ func (p *Picker) Prepare(ctx context.Context, c Commit, trees ...string) error {
 
 // siblings writes a throwaway commit for each tree, with c's first parent. Git 2.39 has no other way to be told the merge base.
 func (p *Picker) siblings(ctx context.Context, c Commit, trees []string) ([]string, error) {
-	scratch, err := os.MkdirTemp("", "dovetail-pick-")
+	scratch, err := run.TempDir("", "pick")
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,51 @@ func TestCancellingAHookReachesItsChildren(t *testing.T) {
 	}
 }
 
+func TestFinishIsOutOfReachOfCtrlC(t *testing.T) {
+	t.Parallel()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	// Signal 0 only asks whether the shell leads a group.
+	leads := run.Cmd{Name: "sh", Args: []string{"-c", "kill -s 0 -- -$$"}, Env: environment()}
+	if _, err := leads.Finish(ctx); err != nil {
+		t.Error(err)
+	}
+	if _, err := leads.Output(t.Context()); err == nil {
+		t.Error("an ordinary process left the terminal's group, where it could ask for no password")
+	}
+}
+
+func TestSweepRemovesOnlyTheFoldersOfDeadRuns(t *testing.T) {
+	t.Parallel()
+	parent := t.TempDir()
+	out, runErr := run.Cmd{Name: "sh", Args: []string{"-c", "printf $$"}}.Output(t.Context())
+	live, err := run.TempDir(parent, "test")
+	dead, users := filepath.Join(parent, "dovetail-temp-"+string(out)+"-test-1"), filepath.Join(parent, string(out)+"-notes")
+	if err := errors.Join(runErr, err, os.Mkdir(dead, 0o755), os.Mkdir(users, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	run.Sweep(parent)
+	for dir, want := range map[string]bool{live: true, users: true, dead: false} {
+		if _, err := os.Stat(dir); (err == nil) != want {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+}
+
+func TestRedactHidesAPasswordInAnyURL(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"https://token@example.test/a@v1": "https://***@example.test/a@v1",
+		"https://me:p@ss@example.test":    "https://***@example.test",
+		"socks5://me:pw@example.test:80":  "socks5://***@example.test:80",
+		"ssh://git@example.test:22/a@v1":  "ssh://git@example.test:22/a@v1",
+	} {
+		if got := environment().Redact(text); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestErrorsNameTheWayOut(t *testing.T) {
 	t.Parallel()
 	for want, cmd := range map[string]run.Cmd{

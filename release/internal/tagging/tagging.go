@@ -79,7 +79,7 @@ func Push(ctx context.Context, ws *workspace.Workspace, t Tag) error {
 	case ok:
 		return fmt.Errorf("%w\nnothing was tagged or committed\n  fix: get the right to push the tag and the branch, or for a protected branch use mage release -pr", err)
 	case err != nil:
-		return fmt.Errorf("%w\n  fix: run the same command again, which finds out whether the push arrived", err)
+		return fmt.Errorf("%w\n  fix: remove the cause, and run the same command again, which finds out whether the push arrived", err)
 	}
 	return UpdateClone(ctx, ws, workspace.Tag{Name: t.Name, Commit: t.Commit, Object: object}, t.Branch)
 }
