@@ -72,7 +72,7 @@ func (d *draft) resume(ctx context.Context) (settled bool, err error) {
 
 // lastRelease returns the latest tag that the commit follows, and whether that tag is all that was asked for.
 func (d *draft) lastRelease(ctx context.Context) (last workspace.Tag, current bool, err error) {
-	tags, line := d.ws.Tags(d.module.TagPrefix()), d.ws.Head.Line
+	tags, line := d.ws.Tags(d.module.TagPrefix()).Of(d.tree, d.module.Dir), d.ws.Head.Line
 	if d.module.TagPrefix() != "" {
 		line = nil
 	}
