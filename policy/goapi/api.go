@@ -38,7 +38,8 @@ type Module struct {
 	Dir   string
 	// Ignore, if set, leaves folders of the repository out of the API.
 	Ignore func(dir string) bool
-	// Edited, if set, names the folders of the repository whose function bodies must type-check too.
+	// Edited, if set, names the folders of the repository that differ from an earlier
+	// version. Function bodies must then type-check too; those that use cgo only in these folders.
 	Edited func(dir string) bool
 	// Locate finds any package that the module's code imports, its own included.
 	Locate func(importPath string) (Folder, error)

@@ -37,6 +37,9 @@ type Diff struct {
 	mismatch [2]types.Type
 	// survivors holds the module's types that the new API exposes, by subject.
 	survivors map[string]types.Type
+	// having holds order[:indexed] by the old types' methods.
+	having  map[methodKey][]*pair
+	indexed int
 }
 
 // A change is a finding, with what later steps need to know of it.
@@ -63,7 +66,7 @@ type change struct {
 // If stable is not nil, only the packages for whose folder it is true, and the
 // types that they expose, are promised. A break elsewhere is for review.
 func Compare(old, next *API, stable func(dir string) bool) *Diff {
-	d := &Diff{old: old, next: next, stable: stable, pairs: map[*types.TypeName]*pair{}, survivors: map[string]types.Type{}}
+	d := &Diff{old: old, next: next, stable: stable, pairs: map[*types.TypeName]*pair{}, survivors: map[string]types.Type{}, having: map[methodKey][]*pair{}}
 	for name := range next.exposed(nil).names {
 		if next.owns(name) {
 			d.survivors[next.subject(name)] = name.Type()
@@ -191,30 +194,28 @@ func (d *Diff) compareObject(old, next types.Object) (rule, detail string) {
 	if kind(old) != kind(next) && !toVariable {
 		return ruleChanged, fmt.Sprintf("changed from a %s to a %s", kind(old), kind(next))
 	}
-	if name, ok := old.(*types.TypeName); ok && !name.IsAlias() {
-		if !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(next.Type())) {
-			return ruleChanged, "type parameters changed"
-		}
-		return "", ""
-	}
-	switch {
-	case !d.corresponds(old.Type(), next.Type()) || kind(old) == "type" && !d.parametersCorrespond(typeParameters(old.Type()), typeParameters(next.Type())):
+	name, isType := old.(*types.TypeName)
+	// A defined type's definition is compared as a pair.
+	if defined := isType && !name.IsAlias(); !defined && !d.corresponds(old.Type(), next.Type()) {
 		return ruleChanged, typeChange(old)
-	case toVariable:
+	}
+	if toVariable {
 		return ruleWidened, "changed from a function to a variable"
+	}
+	if isType || kind(old) == "function" {
+		switch d.compareParameters(old.Type(), next.Type()) {
+		case narrower:
+			return ruleChanged, "type parameters changed"
+		case wider:
+			return ruleWidened, "its type parameters admit more types"
+		case equal:
+		}
 	}
 	before, _ := old.(*types.Const)
 	if after, ok := next.(*types.Const); ok && !sameValue(before.Val(), after.Val()) {
-		return ruleValue, fmt.Sprintf("value changed from %s to %s", before.Val(), after.Val())
+		return ruleValue, valueChange(before.Val(), after.Val())
 	}
 	return "", ""
-}
-
-func typeParameters(t types.Type) *types.TypeParamList {
-	if generic, ok := t.(interface{ TypeParams() *types.TypeParamList }); ok {
-		return generic.TypeParams()
-	}
-	return nil
 }
 
 // sameValue also takes the constants of a type whose definition went from a string to a number.
@@ -235,7 +236,8 @@ func (d *Diff) narrow() {
 		}
 	}
 	for _, c := range d.changes {
-		inside := c.owner != nil && promised[d.old.subject(c.owner.old.Obj())] || c.owner == nil && (d.stable(c.dir) || promised[c.Subject])
+		inside := c.owner == nil && (d.stable(c.dir) || promised[c.Subject]) ||
+			c.owner != nil && slices.ContainsFunc(c.owners(), func(p *pair) bool { return promised[d.old.subject(p.old.Obj())] })
 		if c.Verdict == policy.Breaking && !inside {
 			c.Verdict, c.Detail = policy.Review, c.Detail+", outside api.stable"
 		}

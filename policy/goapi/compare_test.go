@@ -67,6 +67,8 @@ func TestEveryNameThatApidiffCallsIncompatibleBreaks(t *testing.T) {
 		"embedding.txtar": {"base"}, "members.txtar": {"Outer"},
 		// A constraint is no type that could implement another.
 		"generics.txtar": {"Widens"},
+		// apidiff wants a constraint to be written as it was.
+		"constraints.txtar": {"Exact", "Hidden", "Inlined", "Loosened", "Named", "Number", "Ordered", "Pointer", "Set", "hidden"},
 	}
 	eachCase(t, func(t *testing.T, name string, _ *txtar.Archive, files fs.FS) {
 		if filepath.Base(name) == "error.txtar" {
@@ -175,11 +177,11 @@ func TestANewMajorPathChangesNoName(t *testing.T) {
 
 func TestStablePromisesItsPackagesAndTheTypesThatTheyExpose(t *testing.T) {
 	t.Parallel()
-	const api = "package api\nimport \"example.test/m/core\"\nfunc Get() core.Shown\n"
+	const api = "package api\nimport \"example.test/m/core\"\nfunc Get() core.Shown\ntype Copy core.I\n"
 	files := tree(
 		"old/api/api.go", api+"func Gone()", "new/api/api.go", api,
-		"old/core/core.go", "package core\ntype Shown struct{ A int }\ntype Other struct{ A int }\nfunc F()",
-		"new/core/core.go", "package core\ntype Shown struct{}\ntype Other struct{}\nconst C = 1",
+		"old/core/core.go", "package core\ntype Shown struct{ A int }\ntype Other struct{ A int }\nfunc F()\ntype I interface{ M() }",
+		"new/core/core.go", "package core\ntype Shown struct{}\ntype Other struct{}\nconst C = 1\ntype I interface{}",
 	)
 	got := map[string]policy.Verdict{}
 	for _, f := range findings(t, files, func(dir string) bool { return dir == "api" }) {
@@ -187,6 +189,7 @@ func TestStablePromisesItsPackagesAndTheTypesThatTheyExpose(t *testing.T) {
 	}
 	want := map[string]policy.Verdict{
 		"api.Gone": policy.Breaking, "core.Shown.A": policy.Breaking, "core.Other.A": policy.Review, "core.F": policy.Review, "core.C": policy.Feature,
+		"core.I.M": policy.Breaking,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

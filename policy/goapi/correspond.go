@@ -66,7 +66,7 @@ func (d *Diff) sameShape(old, next types.Type) bool {
 		})
 	case *types.Signature:
 		return is(next, func(next *types.Signature) bool {
-			return old.Variadic() == next.Variadic() && d.parametersCorrespond(old.TypeParams(), next.TypeParams()) &&
+			return old.Variadic() == next.Variadic() && d.compareParameters(old, next) != narrower &&
 				d.tuplesCorrespond(old.Params(), next.Params()) && d.tuplesCorrespond(old.Results(), next.Results())
 		})
 	case *types.Struct:
@@ -100,10 +100,6 @@ func each(length, other int, test func(i int) bool) bool {
 
 func (d *Diff) tuplesCorrespond(old, next *types.Tuple) bool {
 	return each(old.Len(), next.Len(), func(i int) bool { return d.corresponds(old.At(i).Type(), next.At(i).Type()) })
-}
-
-func (d *Diff) parametersCorrespond(old, next *types.TypeParamList) bool {
-	return each(old.Len(), next.Len(), func(i int) bool { return d.corresponds(old.At(i).Constraint(), next.At(i).Constraint()) })
 }
 
 func (d *Diff) namedCorresponds(old *types.Named, next types.Type) bool {
@@ -156,68 +152,7 @@ func (d *Diff) interfacesCorrespond(old, next *types.Interface) bool {
 	}
 	d.comparing = append(d.comparing, both)
 	defer func() { d.comparing = d.comparing[:len(d.comparing)-1] }()
-	return d.admits(old, next) && each(old.NumMethods(), next.NumMethods(), func(i int) bool {
+	return admits(next, old, flipped(d.corresponds)) && each(old.NumMethods(), next.NumMethods(), func(i int) bool {
 		return old.Method(i).Name() == next.Method(i).Name() && d.corresponds(old.Method(i).Type(), next.Method(i).Type())
 	})
-}
-
-// admits reports whether the new constraint lists every type that the old one did.
-func (d *Diff) admits(old, next *types.Interface) bool {
-	if next.IsMethodSet() {
-		return true
-	}
-	if next.IsComparable() && !old.IsComparable() {
-		return false
-	}
-	before, after := terms(old), terms(next)
-	return after == nil || before != nil && !slices.ContainsFunc(before, func(a *types.Term) bool {
-		return !slices.ContainsFunc(after, func(b *types.Term) bool {
-			return (b.Tilde() || !a.Tilde()) && d.corresponds(a.Type(), b.Type()) || b.Tilde() && d.corresponds(a.Type().Underlying(), b.Type())
-		})
-	})
-}
-
-// terms returns the types that a constraint lists, or nil if it lists none.
-func terms(t types.Type) []*types.Term {
-	var all []*types.Term
-	switch u := t.Underlying().(type) {
-	case *types.Interface:
-		for embedded := range u.EmbeddedTypes() {
-			if listed := terms(embedded); all == nil {
-				all = listed
-			} else if listed != nil {
-				all = intersect(all, listed)
-			}
-		}
-	case *types.Union:
-		for term := range u.Terms() {
-			if !types.IsInterface(term.Type()) {
-				all = append(all, term)
-			} else if listed := terms(term.Type()); listed != nil {
-				all = append(all, listed...)
-			} else {
-				return nil
-			}
-		}
-	default:
-		all = append(all, types.NewTerm(false, t))
-	}
-	return all
-}
-
-func intersect(a, b []*types.Term) []*types.Term {
-	both := []*types.Term{}
-	covers := func(wide, narrow *types.Term) bool {
-		return wide.Tilde() && types.Identical(wide.Type(), narrow.Type().Underlying()) || !narrow.Tilde() && types.Identical(wide.Type(), narrow.Type())
-	}
-	for _, x := range a {
-		for _, y := range b {
-			if covers(x, y) {
-				both = append(both, y)
-			} else if covers(y, x) {
-				both = append(both, x)
-			}
-		}
-	}
-	return both
 }

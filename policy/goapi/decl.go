@@ -32,7 +32,7 @@ type role int
 
 const (
 	plain role = iota
-	// embedded is a type whose members become another's.
+	// embedded is a type whose members become another's, or a type parameter's.
 	embedded
 	// selected is the name of a field or method.
 	selected
@@ -130,6 +130,9 @@ func (c *collector) Visit(node ast.Node) ast.Visitor {
 		return nil
 	case *ast.TypeSpec:
 		c.name(node.Type, embedded)
+		c.constraints(node.TypeParams)
+	case *ast.FuncType:
+		c.constraints(node.TypeParams)
 	case *ast.StructType:
 		c.embeddings(node.Fields)
 	case *ast.InterfaceType:
@@ -157,6 +160,14 @@ func (c *collector) Visit(node ast.Node) ast.Visitor {
 func (c *collector) embeddings(fields *ast.FieldList) {
 	for _, field := range fields.List {
 		if len(field.Names) == 0 {
+			c.name(field.Type, embedded)
+		}
+	}
+}
+
+func (c *collector) constraints(parameters *ast.FieldList) {
+	if parameters != nil {
+		for _, field := range parameters.List {
 			c.name(field.Type, embedded)
 		}
 	}

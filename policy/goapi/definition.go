@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"go/types"
 	"slices"
-	"strings"
+
+	"github.com/dovetail-release/dovetail/policy"
 )
 
 // compareDefinition reports what differs between the two types of a pair.
@@ -17,6 +18,10 @@ func (d *Diff) compareDefinition(p *pair) {
 			c.touches = []string{fullName(p.old.Obj())}
 		}
 		d.report(c, p.subject, rule, detail)
+		if rule == ruleWidened && types.IsInterface(p.old) {
+			// Others' generic code may rely on what all of the old types could do.
+			c.Verdict, c.touches = policy.Review, []string{fullName(p.old.Obj())}
+		}
 	}
 	if types.IsInterface(p.old) == types.IsInterface(p.next) && (rule != ruleChanged || structOf(p.old) == nil) {
 		d.compareMembers(p)
@@ -31,7 +36,7 @@ func (d *Diff) compareUnderlying(p *pair) (rule, detail string) {
 	switch old := p.old.Underlying().(type) {
 	case *types.Struct:
 		if _, ok := next.(*types.Struct); ok {
-			if types.Comparable(old) && !types.Comparable(next) {
+			if types.Comparable(old) && !types.Comparable(next) || p.old.TypeParams().Len() > 0 && mayCompare(old) && !mayCompare(next) {
 				return ruleIncomparable, "can no longer be compared with == or be a map key"
 			}
 			return "", ""
@@ -57,19 +62,25 @@ func (d *Diff) compareUnderlying(p *pair) (rule, detail string) {
 
 func (d *Diff) compareInterfaces(old, next *types.Interface) (rule, detail string) {
 	switch {
-	case !d.admits(old, next):
+	case !admits(next, old, flipped(d.corresponds)):
 		return ruleChanged, "admits fewer types"
 	case !sealed(old) && sealed(next):
 		return ruleGrown, "gained an unexported method, so other packages can no longer implement it"
-	case !old.IsMethodSet() && (next.IsMethodSet() || len(terms(next)) > len(terms(old))):
-		return ruleWidened, "admits more types"
+	case !admits(old, next, d.corresponds):
+		return ruleWidened, "admits more types, which generic code that it constrains must now handle"
 	}
 	return "", ""
 }
 
-// sealed reports whether only its own package can implement an interface.
-func sealed(t *types.Interface) bool {
-	return slices.ContainsFunc(slices.Collect(t.Methods()), func(m *types.Func) bool { return !m.Exported() })
+// mayCompare reports whether a type is comparable where its type arguments are.
+func mayCompare(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Struct:
+		return !slices.ContainsFunc(slices.Collect(u.Fields()), func(field *types.Var) bool { return !mayCompare(field.Type()) })
+	case *types.Array:
+		return mayCompare(u.Elem())
+	}
+	return types.IsInterface(t.Underlying()) || types.Comparable(t)
 }
 
 // holds reports whether wide is a larger number of narrow's sort, on every platform.
@@ -85,51 +96,4 @@ func holds(wide, narrow types.BasicKind) bool {
 		}
 	}
 	return false
-}
-
-// compareImplementations reports the types that no longer fit an interface of
-// their package, unless a finding on the type itself already says why.
-func (d *Diff) compareImplementations() {
-	type method struct {
-		pkg  *types.Package
-		name string
-	}
-	having := map[method][]*pair{}
-	for _, p := range d.order {
-		if p.broken || p.old.TypeParams().Len() > 0 {
-			continue
-		}
-		for selection := range allMethods(p.old).Methods() {
-			key := method{p.old.Obj().Pkg(), selection.Obj().Name()}
-			having[key] = append(having[key], p)
-		}
-	}
-	lost := map[*pair][]string{}
-	for _, contract := range d.order {
-		old, was := contract.old.Underlying().(*types.Interface)
-		next, stays := contract.next.Underlying().(*types.Interface)
-		if !was || !stays || old.NumMethods() == 0 || !contract.changed && !sealed(old) {
-			continue
-		}
-		var candidates [][]*pair
-		for m := range old.Methods() {
-			candidates = append(candidates, having[method{contract.old.Obj().Pkg(), m.Name()}])
-		}
-		for _, p := range slices.MinFunc(candidates, func(a, b []*pair) int { return len(a) - len(b) }) {
-			// Where the interface broke, that finding stands for the pointers that implemented it.
-			if types.Implements(p.old, old) && !types.Implements(p.next, next) || !contract.broken && implements(p.old, old) && !implements(p.next, next) {
-				lost[p] = append(lost[p], contract.subject)
-			}
-		}
-	}
-	for _, p := range d.order {
-		if len(lost[p]) > 0 {
-			d.report(&change{owner: p}, p.subject, ruleImplements, "no longer implements "+strings.Join(lost[p], ", "))
-		}
-	}
-}
-
-// implements reports whether t or a pointer to it does.
-func implements(t types.Type, contract *types.Interface) bool {
-	return types.Implements(t, contract) || types.Implements(types.NewPointer(t), contract)
 }

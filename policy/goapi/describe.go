@@ -1,6 +1,7 @@
 package goapi
 
 import (
+	"go/constant"
 	"go/types"
 	"strings"
 )
@@ -32,6 +33,15 @@ func typeChange(object types.Object) string {
 		return "now stands for another type"
 	}
 	return "type changed"
+}
+
+// valueChange writes values in full where their short forms are the same.
+func valueChange(old, next constant.Value) string {
+	written := constant.Value.String
+	if old.String() == next.String() {
+		written = constant.Value.ExactString
+	}
+	return "value changed from " + written(old) + " to " + written(next)
 }
 
 // declarations writes two objects as Go does, with import paths where package

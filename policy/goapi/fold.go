@@ -42,7 +42,7 @@ func (d *Diff) fold() {
 		}
 		for _, c := range changes {
 			if folded[c] = c != into; c != into && key.breaking {
-				into.touches = append(into.touches, c.touches...)
+				into.touches, into.echoes = append(into.touches, c.touches...), append(into.echoes, c.echoes...)
 			}
 		}
 	}

@@ -15,8 +15,7 @@ func (p *program) contract(name *types.TypeName) *types.Interface {
 	if err != nil || holder.Scope().Lookup(name.Name()) == nil {
 		return nil
 	}
-	contract, _ := holder.Scope().Lookup(name.Name()).Type().Underlying().(*types.Interface)
-	return contract
+	return interfaceOf(holder.Scope().Lookup(name.Name()).Type())
 }
 
 // concreteTypes returns the types of a unit that can implement an interface.
@@ -32,7 +31,7 @@ func concreteTypes(u unit) []types.Object {
 
 func (s *survey) findImplementers(p *program, u unit) {
 	for _, c := range s.changes {
-		if c.owner == nil || c.Verdict == policy.Feature || c.Rule == ruleRemoved {
+		if c.owner == nil || c.Verdict == policy.Feature || c.Rule == ruleRemoved && c.next == nil {
 			continue
 		}
 		contract := p.contract(c.owner.old.Obj())

@@ -1,7 +1,6 @@
 package goapi
 
 import (
-	"cmp"
 	"fmt"
 	"go/types"
 )
@@ -40,58 +39,44 @@ func allMethods(t types.Type) *types.MethodSet {
 	return types.NewMethodSet(t)
 }
 
-// fields follows Go's rule: the shallowest field of a name wins, and two at that depth hide each other.
+// fields returns the exported fields that can be selected. A promoted one may
+// be hidden by a shallower field or method, or clash with one at its own depth.
 func fields(t types.Type) map[string]member {
-	all, hidden, seen := map[string]member{}, map[string]bool{}, map[*types.TypeName]bool{}
-	var level []member
-	if s, ok := t.Underlying().(*types.Struct); ok {
-		for field := range s.Fields() {
-			level = append(level, member{Object: field})
+	all := map[string]member{}
+	own, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return all
+	}
+	for field := range own.Fields() {
+		if field.Exported() {
+			all[field.Name()] = member{Object: field}
 		}
 	}
-	for len(level) > 0 {
-		count := map[string]int{}
-		for _, m := range level {
-			count[m.Name()]++
+	for _, name := range embeddedNames(own, map[*types.TypeName]bool{}) {
+		if found, path, _ := types.LookupFieldOrMethod(t, true, nil, name); found != nil && kind(found) == "field" && len(path) > 1 {
+			all[name] = member{Object: found, embedded: own.Field(path[0])}
 		}
-		var next []member
-		var entered []*types.TypeName
-		for _, m := range level {
-			if m.Exported() && count[m.Name()] == 1 && !hidden[m.Name()] {
-				all[m.Name()] = m
-			}
-			hidden[m.Name()] = true
-			if name := nameOf(m.Type()); !seen[name] || name == nil {
-				next, entered = append(next, m.promoted()...), append(entered, m.embeds())
-			}
-		}
-		for _, name := range entered {
-			seen[name] = true
-		}
-		level = next
 	}
 	return all
 }
 
-// embeds returns the type of an embedded field, and nil for any other member.
-func (m member) embeds() *types.TypeName {
-	if field, ok := m.Object.(*types.Var); ok && field.Embedded() {
-		return nameOf(field.Type())
+// embeddedNames returns the exported fields of the structs that s embeds, at any depth.
+func embeddedNames(s *types.Struct, seen map[*types.TypeName]bool) []string {
+	var names []string
+	for field := range s.Fields() {
+		name := nameOf(field.Type())
+		if !field.Embedded() || structOf(field.Type()) == nil || name != nil && seen[name] {
+			continue
+		}
+		seen[name] = true
+		for inner := range structOf(field.Type()).Fields() {
+			if inner.Exported() {
+				names = append(names, inner.Name())
+			}
+		}
+		names = append(names, embeddedNames(structOf(field.Type()), seen)...)
 	}
-	return nil
-}
-
-// promoted returns the fields of an embedded struct.
-func (m member) promoted() []member {
-	field, ok := m.Object.(*types.Var)
-	if !ok || !field.Embedded() || structOf(field.Type()) == nil {
-		return nil
-	}
-	var inner []member
-	for promoted := range structOf(field.Type()).Fields() {
-		inner = append(inner, member{Object: promoted, embedded: cmp.Or(m.embedded, field)})
-	}
-	return inner
+	return names
 }
 
 func deref(t types.Type) types.Type {
@@ -138,12 +123,11 @@ func (d *Diff) compareMembers(p *pair) {
 			report(d.old, old, &change{old: old.Object, next: next.Object}, rule, detail)
 		}
 	}
-	contract, _ := p.old.Underlying().(*types.Interface)
-	open := contract != nil && !sealed(contract)
+	contract := interfaceOf(p.old)
 	for _, name := range sortedKeys(after) {
 		switch next := after[name]; {
 		case before[name].Object != nil:
-		case open:
+		case contract != nil && d.demands(contract, name):
 			report(d.next, next, &change{next: next.Object}, ruleGrown, "method added, which every implementation must now have")
 		default:
 			report(d.next, next, &change{next: next.Object}, ruleAdded, kind(next.Object)+" added")

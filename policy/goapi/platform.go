@@ -17,30 +17,39 @@ func (p Platform) String() string { return p.OS + "/" + p.Arch }
 
 func linux() Platform { return Platform{"linux", "amd64"} }
 
-// Platforms returns those on which to compare two trees that differ in the
-// given files: linux/amd64, and each other common one that builds a changed
-// file which none before it does.
+// Platforms returns those on which to compare two trees that differ in the given
+// files: linux/amd64, and each other common one that builds some of those files,
+// but not the same ones as any before it.
 func Platforms(changed []string, trees ...fs.FS) ([]Platform, error) {
 	known := []Platform{linux(), {"linux", "arm64"}, {"darwin", "arm64"}, {"windows", "amd64"}}
-	needed := map[Platform]bool{linux(): true}
+	built := map[Platform][]int{}
+	sources := 0
 	for _, name := range changed {
 		for _, tree := range trees {
 			if _, err := fs.Stat(tree, name); err != nil || !isSource(name) {
 				continue
 			}
+			src, err := fs.ReadFile(tree, name)
+			if err != nil {
+				return nil, err
+			}
+			sources++
 			for _, p := range known {
-				src, err := p.read(Folder{Files: tree, Dir: path.Dir(name)}, path.Base(name), new(bytes.Buffer))
-				if err != nil {
+				if builds, err := p.builds(name, true, func() ([]byte, error) { return src, nil }); err != nil {
 					return nil, err
-				}
-				if src != nil {
-					needed[p] = true
-					break
+				} else if builds {
+					built[p] = append(built[p], sources)
 				}
 			}
 		}
 	}
-	return slices.DeleteFunc(known, func(p Platform) bool { return !needed[p] }), nil
+	needed := []Platform{linux()}
+	for _, p := range known {
+		if len(built[p]) > 0 && !slices.ContainsFunc(needed, func(other Platform) bool { return slices.Equal(built[p], built[other]) }) {
+			needed = append(needed, p)
+		}
+	}
+	return needed, nil
 }
 
 func isSource(name string) bool { return path.Ext(name) == ".go" && !isTest(name) }
@@ -49,24 +58,33 @@ func isTest(name string) bool { return strings.HasSuffix(name, "_test.go") }
 
 // read returns a file's content in buffer's memory, or nil if the platform does not build it.
 func (p Platform) read(folder Folder, name string, buffer *bytes.Buffer) ([]byte, error) {
-	context := build.Context{
-		GOOS: p.OS, GOARCH: p.Arch, Compiler: "gc", ReleaseTags: build.Default.ReleaseTags, ToolTags: build.Default.ToolTags,
-		// The standard library has the same API without cgo, which others may not.
-		CgoEnabled: !folder.Standard,
-		JoinPath:   path.Join,
-		OpenFile: func(name string) (io.ReadCloser, error) {
-			file, err := folder.Files.Open(name)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			buffer.Reset()
-			_, err = buffer.ReadFrom(file)
-			return io.NopCloser(bytes.NewReader(buffer.Bytes())), err
-		},
-	}
-	if builds, err := context.MatchFile(folder.Dir, name); err != nil || !builds {
+	name = path.Join(folder.Dir, name)
+	// The standard library has the same API without cgo, which others may not.
+	builds, err := p.builds(name, !folder.Standard, func() ([]byte, error) {
+		file, err := folder.Files.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		buffer.Reset()
+		_, err = buffer.ReadFrom(file)
+		return buffer.Bytes(), err
+	})
+	if err != nil || !builds {
 		return nil, err
 	}
 	return buffer.Bytes(), nil
+}
+
+// builds asks for a file's content only where its name does not rule it out.
+func (p Platform) builds(name string, cgo bool, content func() ([]byte, error)) (bool, error) {
+	context := build.Context{
+		GOOS: p.OS, GOARCH: p.Arch, Compiler: "gc", ReleaseTags: build.Default.ReleaseTags, ToolTags: build.Default.ToolTags,
+		CgoEnabled: cgo, JoinPath: path.Join,
+		OpenFile: func(string) (io.ReadCloser, error) {
+			src, err := content()
+			return io.NopCloser(bytes.NewReader(src)), err
+		},
+	}
+	return context.MatchFile(path.Dir(name), path.Base(name))
 }

@@ -20,6 +20,8 @@ type program struct {
 	provider bool
 	packages map[string]*pkg
 	queue    []reached
+	// unread holds the whole packages whose names are yet to be followed.
+	unread []*pkg
 	// members holds the method names that matter, and waiting the methods of reached types whose names do not yet.
 	members map[string]bool
 	waiting map[string][]reached
@@ -59,8 +61,8 @@ func (r *Reader) program(m Module, provider bool) (*program, error) {
 }
 
 // Read returns the API of a module. Only declarations that the API reaches are
-// type-checked, and function bodies only where [Module.Edited] asks. Where it is to be compared with an
-// earlier API, pass that, so that the aliases which dependencies left behind are read too.
+// type-checked, unless [Module.Edited] asks for all of the code that others can import. Where it is to be
+// compared with an earlier API, pass that, so that the aliases which dependencies left behind are read too.
 func (r *Reader) Read(m Module, earlier *API) (*API, error) {
 	p, err := r.program(m, false)
 	if err != nil {
@@ -74,8 +76,16 @@ func (r *Reader) Read(m Module, earlier *API) (*API, error) {
 	if earlier != nil {
 		p.wantTypes(slices.DeleteFunc(earlier.exposed(nil).sorted(), func(name *types.TypeName) bool { return earlier.owns(name) }))
 	}
-	if err := p.follow(); err != nil {
-		return nil, err
+	for len(p.unread)+len(p.queue) > 0 {
+		for i := 0; i < len(p.unread); i++ {
+			if err := p.mentionAll(p.unread[i]); err != nil {
+				return nil, err
+			}
+		}
+		p.unread = nil
+		if err := p.follow(); err != nil {
+			return nil, err
+		}
 	}
 	return p.api()
 }
@@ -97,9 +107,6 @@ func (p *program) wantExported(importPath string) error {
 	if err != nil || own.name == "main" {
 		return err
 	}
-	if own.whole {
-		return p.mentionAll(own)
-	}
 	for _, name := range sortedKeys(own.decls) {
 		if token.IsExported(name) {
 			p.want(own, name, declared)
@@ -119,10 +126,12 @@ func (p *program) open(importPath string) (*pkg, error) {
 	opened := p.packages[folder.Path]
 	if opened == nil {
 		_, own := p.dirs[folder.Path]
-		extent := p.extent(folder)
-		opened = &pkg{path: folder.Path, whole: extent > outlines, sparse: !p.provider && !own, wanted: map[string]depth{}, reached: map[*decl]depth{}, parts: map[*file]*part{}}
-		if opened.source, err = p.source(folder, extent); err != nil {
+		opened = &pkg{path: folder.Path, sparse: !p.provider && !own, wanted: map[string]depth{}, reached: map[*decl]depth{}, parts: map[*file]*part{}}
+		if opened.source, opened.whole, err = p.load(folder); err != nil {
 			return nil, err
+		}
+		if opened.whole && opened.name != "main" && !p.provider {
+			p.unread = append(p.unread, opened)
 		}
 		for _, name := range opened.methodAliases() {
 			p.want(opened, name, expanded)
@@ -132,14 +141,20 @@ func (p *program) open(importPath string) (*pkg, error) {
 	return opened, nil
 }
 
-func (p *program) extent(folder Folder) extent {
-	switch _, own := p.dirs[folder.Path]; {
+// load reads as much of a package as is to be checked, and reports whether that is all of it.
+func (p *program) load(folder Folder) (s *source, whole bool, err error) {
+	switch dir, own := p.dirs[folder.Path]; {
 	case own && p.provider:
-		return bodiesAndTests
-	case own && p.module.Edited != nil && p.module.Edited(folder.Dir) && p.module.Importable(folder.Path):
-		return bodies
+		s, err = p.source(folder, bodiesAndTests)
+		return s, true, err
+	case own && p.module.Edited != nil && !p.module.ignores(dir):
+		// Bodies that use cgo take the go command and a C compiler, which only an edit is worth.
+		if s, err = p.source(folder, bodies); err != nil || p.module.Edited(folder.Dir) || !s.usesCgo() {
+			return s, true, err
+		}
 	}
-	return outlines
+	s, err = p.source(folder, outlines)
+	return s, false, err
 }
 
 func (p *program) openFrom(from *pkg, importPath string) (*pkg, error) {

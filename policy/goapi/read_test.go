@@ -2,6 +2,7 @@ package goapi
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -26,10 +27,27 @@ func TestCodeThatDoesNotTypeCheckIsAnError(t *testing.T) {
 			delete(files, "q/q.go")
 		}
 		m := fixture(files, ".", modulePath)
-		m.Edited = func(string) bool { return c.edited }
+		if c.edited {
+			m.Edited = func(string) bool { return true }
+		}
 		_, err := NewReader(linux()).Read(m, nil)
 		if _, ok := errors.AsType[*CodeError](err); !ok || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), modulePath) {
 			t.Errorf("%s: got %v, want the package and %q", c.name, err, c.want)
+		}
+	}
+}
+
+func TestAnEditCanBreakTheBodiesOfOtherPackages(t *testing.T) {
+	t.Parallel()
+	const calls = "package p\nimport \"example.test/m/internal/x\"\nfunc F() { x.Help() }"
+	for internal, want := range map[string]string{"": "p/p.go:3", "func Help() { missing() }": "x/x.go:2", "func Help() {}": "<nil>"} {
+		m := fixture(tree(
+			"p/p.go", calls, "internal/x/x.go", "package x\n"+internal,
+			"c/c.go", "package c\nimport \"C\"\nfunc F() { C.free(nil) }", "cmd/main.go", "package main\nfunc main() { missing() }",
+		), ".", modulePath)
+		m.Edited = func(dir string) bool { return dir == "internal/x" }
+		if _, err := NewReader(linux()).Read(m, nil); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
@@ -89,10 +107,12 @@ func TestCgoInTheAPINeedsTheGoCommand(t *testing.T) {
 
 func TestPlatformsFollowTheChangedFiles(t *testing.T) {
 	t.Parallel()
-	files := tree("a.go", "package p", "b_windows.go", "package p", "c.go", "//go:build !linux\n\npackage p", "d.go", "//go:build tools\n\npackage p")
+	files := tree("a.go", "package p", "e_linux.go", "package p", "b_windows.go", "package p", "c.go", "//go:build !linux\n\npackage p", "d.go", "//go:build tools\n\npackage p")
 	for changed, want := range map[string][]Platform{
 		"a.go d.go gone.go": {linux()},
 		"b_windows.go":      {linux(), {"windows", "amd64"}},
+		"a.go e_linux.go":   {linux(), {"darwin", "arm64"}},
+		"e_linux.go":        {linux()},
 		"c.go":              {linux(), {"darwin", "arm64"}},
 	} {
 		if got, err := Platforms(strings.Fields(changed), files); err != nil || !slices.Equal(got, want) {

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 
 	"github.com/dovetail-release/dovetail/policy/goapi/internal/skim"
@@ -116,6 +117,10 @@ func (s *source) outline(f *file, src []byte) error {
 		}
 	}
 	return nil
+}
+
+func (s *source) usesCgo() bool {
+	return slices.ContainsFunc(s.files, func(f *file) bool { return slices.Contains(f.imports, skim.Import{Path: "C"}) })
 }
 
 // methodAliases returns the aliases that methods are declared on. Those methods belong to another type.

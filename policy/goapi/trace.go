@@ -2,6 +2,7 @@ package goapi
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -16,7 +17,8 @@ type trail struct {
 	change *change
 }
 
-// trace says where a removed name went, if exactly one added name is its evident heir.
+// trace says where a removed name went, if exactly one added name is its evident
+// heir. That addition is then no change of its own.
 func (d *Diff) trace() {
 	var gone, come []trail
 	for _, c := range d.changes {
@@ -32,6 +34,7 @@ func (d *Diff) trace() {
 			}
 		}
 	}
+	heirs := map[string]bool{}
 	moved := func(t trail) string {
 		if t.object == nil {
 			return t.shape
@@ -41,20 +44,31 @@ func (d *Diff) trace() {
 	for from, to := range unique(gone, come, moved) {
 		if from.change.owner == nil && to.change.owner == nil && from.shape != "" {
 			d.explain(from, to, "moved to "+to.subject)
+			heirs[to.subject] = true
 		}
 	}
 	for from, to := range unique(gone, come, func(t trail) string { return t.home + " " + t.shape }) {
-		if from.object != nil && to.object != nil && from.change.After == "" && (telling(from.object) || alike(from.name, to.name)) {
+		if from.object != nil && to.object != nil && from.change.next == nil && !heirs[to.subject] && (telling(from.object) || alike(from.name, to.name)) {
 			d.explain(from, to, "renamed to "+to.name)
+			heirs[to.subject] = true
 		}
 	}
+	d.changes = slices.DeleteFunc(d.changes, func(c *change) bool {
+		if c.Rule == ruleAdded && c.owner == nil && c.next == nil && !heirs[c.Subject] {
+			// A new package stays a finding unless all that it holds has moved there.
+			names := exported(d.next.public[c.dir])
+			return len(names) > 0 && !slices.ContainsFunc(names, func(object types.Object) bool { return !heirs[d.next.subject(object)] })
+		}
+		return c.old == nil && heirs[c.Subject]
+	})
 }
 
 func (d *Diff) explain(from, to trail, detail string) {
 	c := from.change
 	c.Detail = detail
 	if to.object != nil {
-		c.After = declaration(to.object, (*types.Package).Name)
+		c.next, c.After = to.object, declaration(to.object, (*types.Package).Name)
+		c.touches, c.echoes = append(c.touches, to.change.touches...), append(c.echoes, to.change.echoes...)
 		c.File, c.Line = d.next.position(to.object)
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -49,6 +51,7 @@ func (r *Reader) checkWhole(m Module, also []*types.TypeName, visit func(*progra
 // mentionAll reaches what whole files mention. A provider's import of a
 // package that is gone is left for the type-check to report at its line.
 func (p *program) mentionAll(in *pkg) error {
+	own := exportedNames(in.files)
 	for _, f := range in.files {
 		found := f.imports[:0:0]
 		for _, imported := range f.imports {
@@ -58,11 +61,43 @@ func (p *program) mentionAll(in *pkg) error {
 				return fmt.Errorf("%s imports %s: %w", f.name, imported.Path, err)
 			}
 		}
-		if err := p.mention(in, &file{name: f.name, imports: found}, refs(f.whole), expanded); err != nil {
+		usable := &file{name: f.name, imports: found}
+		if err := p.mention(in, usable, refs(f.whole), expanded); err != nil {
 			return err
+		}
+		// A name that a dot import brings clashes with the package's own, whether or not the file uses it.
+		for _, dot := range in.parts[usable].dots {
+			for _, name := range own {
+				p.want(dot, name, declared)
+			}
 		}
 	}
 	return nil
+}
+
+// exportedNames returns those that whole files declare at package level.
+func exportedNames(files []*file) []string {
+	var names []string
+	for _, f := range files {
+		ast.Inspect(f.whole, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.File, *ast.GenDecl:
+				return true
+			case *ast.FuncDecl:
+				if node.Recv == nil {
+					names = append(names, node.Name.Name)
+				}
+			case *ast.TypeSpec:
+				names = append(names, node.Name.Name)
+			case *ast.ValueSpec:
+				for _, name := range node.Names {
+					names = append(names, name.Name)
+				}
+			}
+			return false
+		})
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !token.IsExported(name) })
 }
 
 func (p *program) units(in *pkg) []unit {

@@ -24,6 +24,8 @@ type apiState struct {
 	edited map[string]bool
 	// platforms is empty where no file differs that could change the API.
 	platforms []platformDiff
+	// dropped holds a finding for each further platform on which only the older commit type-checks.
+	dropped []policy.Finding
 }
 
 type platformDiff struct {
@@ -49,7 +51,7 @@ func (c *comparison) goAPI(ctx context.Context) ([]policy.Finding, error) {
 			}
 		}
 	}
-	return findings, err
+	return append(findings, c.api.dropped...), err
 }
 
 func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
@@ -77,7 +79,9 @@ func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.api.cache.Prefetch(ctx, c.new.source(), c.old.source())
 	c.ws.Progressf("comparing the Go API")
+	c.api.platforms, c.api.dropped = nil, nil
 	for i, platform := range platforms {
 		diff := platformDiff{platform: platform, reader: goapi.NewReader(platform)}
 		old, err := c.readAPI(ctx, diff, c.old, nil)
@@ -88,7 +92,12 @@ func (c *comparison) apiDiffs(ctx context.Context) ([]platformDiff, error) {
 			return nil, err
 		}
 		next, err := c.readAPI(ctx, diff, c.new, old)
-		if err != nil {
+		if fault, broken := errors.AsType[*goapi.CodeError](err); broken && i > 0 {
+			c.api.dropped = append(c.api.dropped, policy.Finding{
+				Source: policy.GoAPI, Rule: "platform-dropped", Verdict: policy.Breaking, Subject: platform.String(), Detail: fault.Error(),
+			})
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		diff.Diff = goapi.Compare(old, next, stable)

@@ -99,6 +99,18 @@ func TestGoAPI(t *testing.T) {
 		old:  testrepo.Files{".dovetail.yaml": "api: {stable: ./pkg/aips/...}", "pkg/apis/p.go": with}, new: testrepo.Files{"pkg/apis/p.go": without},
 		fails: "there is no folder pkg/aips",
 	}, {
+		name: "so is a stable folder that only holds packages",
+		old:  testrepo.Files{".dovetail.yaml": "api: {stable: ./apis}", "apis/v1/p.go": with}, new: testrepo.Files{"apis/v1/p.go": without},
+		fails: "write ./apis/...",
+	}, {
+		name: "a name that becomes Linux's alone is gone elsewhere",
+		old:  testrepo.Files{"p/p.go": with}, new: testrepo.Files{"p/p.go": without, "p/p_linux.go": with},
+		want: []string{"breaking removed p.F"},
+	}, {
+		name: "a platform that no longer type-checks is a break",
+		old:  testrepo.Files{"p/p.go": with}, new: testrepo.Files{"p/p.go": with + "var V T\n", "p/t.go": "//go:build unix\n\npackage p\ntype T int\n"},
+		want: []string{"breaking platform-dropped windows/amd64", "feature added p.T", "feature added p.V"},
+	}, {
 		name: "a nested module is judged alone",
 		old:  testrepo.Files{"sdk/go.mod": "module example.test/up.git/sdk\ngo 1.24\n", "sdk/p/p.go": with, "p/p.go": with},
 		new:  testrepo.Files{"sdk/p/p.go": without, "p/p.go": broken}, module: "sdk",

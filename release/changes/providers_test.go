@@ -31,6 +31,9 @@ type Node struct {
 }
 type Key struct{ ID int }
 
+type Point struct{ X int }
+type Closer interface{ Close(force bool) error }
+
 const Limit = 1
 
 func (Node) Drain() {}
@@ -56,7 +59,13 @@ type Key struct {
 	tags []string
 }
 
+type Point struct{ X, Y int }
+type Closer interface{ Shut(force bool) error }
+
 const Limit = 2
+
+func Fresh() {}
+func (Point) Name() {}
 
 func Register(Provider) {}
 func Count() string { return "" }
@@ -74,9 +83,11 @@ type AWS struct{} // cloud.Provider.Delete
 
 func (*AWS) Create(string) {}
 
-type prices struct{}
+type prices struct{} // cloud.Closer.Close
 
 func (prices) Price() int { return 0 } // cloud.Pricer.Price
+
+func (prices) Close(bool) error { return nil }
 
 func init() { panic("a provider is never run") }
 `,
@@ -106,6 +117,18 @@ func same(a, b up.Key) bool {
 	return a == b // cloud.Key
 }
 
+type named struct{}
+
+func (named) Name() {}
+
+func features(both struct {
+	up.Point
+	named
+}) {
+	_ = up.Point{1} // cloud.Point.Y
+	both.Name() // cloud.Point.Name
+}
+
 func count() int {
 	n := up.Count() // cloud.Count
 	return n // cloud.Count
@@ -120,6 +143,8 @@ import (
 	"example.test/aws.git/helper"
 	. "example.test/up.git/cloud"
 )
+
+func Fresh() {} // cloud.Fresh
 
 func start() {
 	helper.New().Hidden()
@@ -221,7 +246,7 @@ func TestEachProviderGetsAnOutlook(t *testing.T) {
 		"adapted": changes.Safe, "behind": changes.Unknown, "missing": changes.Unknown, "nested": changes.Breaks,
 		"safe": changes.Safe, "touched": changes.Touched, "unkeyed": changes.Breaks, "unrelated": changes.Safe,
 	}
-	lines := []string{"nested e2e/p.go:2 legacy", "touched p.go:3 cloud.Limit"}
+	lines := []string{"nested e2e/p.go:2 legacy", "touched p.go:3 cloud.Limit", "unkeyed p.go:3 cloud.Key"}
 	if diff := cmp.Diff(want, got) + cmp.Diff(lines, usedLines(report.Findings)); diff != "" {
 		t.Errorf("%s\n%+v", diff, report.Providers)
 	}

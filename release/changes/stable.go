@@ -21,16 +21,8 @@ func (c *comparison) stable() (func(dir string) bool, error) {
 	var alternatives []string
 	for _, written := range c.ws.Config.API.Stable {
 		pattern := c.fromRoot(written)
-		// A misspelt pattern would silently take back the promise.
-		folder, _, wild := strings.Cut(pattern, "...")
-		if wild {
-			folder = path.Dir(folder + "x")
-		}
-		if !slices.ContainsFunc([]fs.FS{head, c.old.tree, c.new.tree}, func(tree fs.FS) bool {
-			_, err := fs.Stat(tree, folder)
-			return err == nil
-		}) {
-			return nil, fmt.Errorf("api.stable lists %s, but there is no folder %s\n  fix: write a pattern such as ./pkg/apis/..., from the repository root", written, folder)
+		if err := checkPattern(pattern, head, c.old.tree, c.new.tree); err != nil {
+			return nil, fmt.Errorf("api.stable lists %s, but %w", written, err)
 		}
 		expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\.\.\.`, `.*`)
 		if parent, ok := strings.CutSuffix(expression, `/.*`); ok {
@@ -40,6 +32,26 @@ func (c *comparison) stable() (func(dir string) bool, error) {
 	}
 	matcher, err := regexp.Compile("^(" + strings.Join(alternatives, "|") + ")$")
 	return func(dir string) bool { return matcher.MatchString(path.Join(c.dir, dir)) }, err
+}
+
+// checkPattern refuses a pattern that names nothing in any tree, which would silently take back the promise.
+func checkPattern(pattern string, trees ...fs.FS) error {
+	folder, _, wild := strings.Cut(pattern, "...")
+	if wild {
+		folder = path.Dir(folder + "x")
+	}
+	problem := fmt.Errorf("there is no folder %s\n  fix: write a pattern such as ./pkg/apis/..., from the repository root", folder)
+	for _, tree := range trees {
+		entries, err := fs.ReadDir(tree, folder)
+		if err != nil {
+			continue
+		}
+		if wild || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".go" }) {
+			return nil
+		}
+		problem = fmt.Errorf("that folder holds no Go package\n  fix: write ./%s for the packages below it", path.Join(folder, "..."))
+	}
+	return problem
 }
 
 // fromRoot turns a package pattern, which may be an import path, into a path in the repository.
