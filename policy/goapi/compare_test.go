@@ -67,6 +67,8 @@ func TestEveryNameThatApidiffCallsIncompatibleBreaks(t *testing.T) {
 		"embedding.txtar": {"base"}, "members.txtar": {"Outer"},
 		// A constraint is no type that could implement another.
 		"generics.txtar": {"Widens"},
+		// A type may become an alias of any type with its members.
+		"subtle.txtar": {"Any", "Fixed", "Take"},
 		// apidiff wants a constraint to be written as it was.
 		"constraints.txtar": {"Exact", "Hidden", "Inlined", "Loosened", "Named", "Number", "Ordered", "Pointer", "Set", "hidden"},
 	}

@@ -23,7 +23,8 @@ func (d *Diff) pairUp(old *types.Named, declared types.Object, next types.Type, 
 	if d.pairs[old.Obj()] != nil {
 		return
 	}
-	if named, ok := next.(*types.Named); ok && old.TypeParams().Len() > 0 {
+	// Where a generic type became an alias, the instance tells what became of each parameter.
+	if named, ok := next.(*types.Named); ok && old.TypeParams().Len() > 0 && !d.old.nameable(old.Obj()) {
 		next = named.Origin()
 	}
 	p := &pair{old: old, next: next, declared: declared, subject: subject}
@@ -115,10 +116,23 @@ func (d *Diff) namedCorresponds(old *types.Named, next types.Type) bool {
 	if heir == nil || old.TypeArgs().Len() == 0 {
 		return heir != nil && types.Identical(heir, next)
 	}
-	return named && is(heir, func(heir *types.Named) bool { return heir.Origin() == newNamed.Origin() }) &&
-		each(old.TypeArgs().Len(), newNamed.TypeArgs().Len(), func(i int) bool {
-			return d.corresponds(old.TypeArgs().At(i), newNamed.TypeArgs().At(i))
-		})
+	return named && is(heir, func(heir *types.Named) bool {
+		return heir.Origin() == newNamed.Origin() && d.argumentsCorrespond(old.TypeArgs(), heir.TypeArgs(), newNamed.TypeArgs())
+	})
+}
+
+// argumentsCorrespond compares the arguments of two instances. Where the old type became
+// an alias, through holds what that alias passes on: its own parameters, or fixed types.
+func (d *Diff) argumentsCorrespond(old, through, next *types.TypeList) bool {
+	if through.Len() == 0 {
+		return each(old.Len(), next.Len(), func(i int) bool { return d.corresponds(old.At(i), next.At(i)) })
+	}
+	return each(through.Len(), next.Len(), func(i int) bool {
+		if parameter, ok := through.At(i).(*types.TypeParam); ok {
+			return parameter.Index() < old.Len() && d.corresponds(old.At(parameter.Index()), next.At(i))
+		}
+		return types.Identical(through.At(i), next.At(i))
+	})
 }
 
 // heir returns the type that an old name stands for in the new API, or nil.

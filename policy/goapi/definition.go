@@ -29,9 +29,6 @@ func (d *Diff) compareDefinition(p *pair) {
 }
 
 func (d *Diff) compareUnderlying(p *pair) (rule, detail string) {
-	if _, named := p.next.(*types.Named); !named && !is(p.next, func(*types.Basic) bool { return true }) {
-		return ruleChanged, "became an alias of a type that has no name"
-	}
 	next := p.next.Underlying()
 	switch old := p.old.Underlying().(type) {
 	case *types.Struct:
@@ -66,6 +63,8 @@ func (d *Diff) compareInterfaces(old, next *types.Interface) (rule, detail strin
 		return ruleChanged, "admits fewer types"
 	case !sealed(old) && sealed(next):
 		return ruleGrown, "gained an unexported method, so other packages can no longer implement it"
+	case slices.ContainsFunc(seals(next), func(m *types.Func) bool { return methodNamed(old, m.Name()) == nil && d.demands(old, m.Name()) }):
+		return ruleGrown, "gained an unexported method that the base for its implementations lacks"
 	case !admits(old, next, d.corresponds):
 		return ruleWidened, "admits more types, which generic code that it constrains must now handle"
 	}

@@ -12,8 +12,8 @@ import (
 type exposure struct {
 	api   *API
 	names map[*types.TypeName]bool
-	// seen ends the cycles that interface literals can form.
-	seen map[*types.Interface]bool
+	// interfaces holds literals too, and so ends the cycles that they can form.
+	interfaces map[*types.Interface]bool
 }
 
 // exposed starts from the packages for whose folder from is true, or from all if it is nil.
@@ -54,10 +54,10 @@ func (e exposure) add(t types.Type) {
 			}
 		}
 	case *types.Interface:
-		if e.seen[t] {
+		if e.interfaces[t] {
 			return
 		}
-		e.seen[t] = true
+		e.interfaces[t] = true
 		for embedded := range t.EmbeddedTypes() {
 			e.add(embedded)
 		}

@@ -30,22 +30,68 @@ type methodKey struct {
 	name string
 }
 
-// demands reports whether other modules' implementations must write an interface's new method.
-// They implement a sealed one by embedding a base: a struct that has the unexported
-// methods, no exported field, and not all of the rest.
-func (d *Diff) demands(contract *types.Interface, added string) bool {
+// hasMethod goes by the name alone, so that it serves for both APIs and for generic types.
+func hasMethod(methods *types.MethodSet, name string) bool {
+	for selection := range methods.Methods() {
+		if selection.Obj().Name() == name {
+			return true
+		}
+	}
+	return false
+}
+
+// sealedBy returns the types that have all unexported methods of an interface, and
+// either the rest too, or no exported field. The latter are bases: other modules
+// implement the interface by embedding one and writing the rest.
+func (d *Diff) sealedBy(contract *types.Interface) (whole, bases []*pair) {
 	hidden := seals(contract)
 	if len(hidden) == 0 {
-		return true
+		return nil, nil
 	}
-	return slices.ContainsFunc(d.withMethod(hidden[0].Pkg(), hidden[0].Name()), func(p *pair) bool {
-		if !d.old.nameable(p.old.Obj()) || structOf(p.old) == nil || len(fields(p.old)) > 0 || implements(p.old, contract) {
-			return false
-		}
+	for _, p := range d.withMethod(hidden[0].Pkg(), hidden[0].Name()) {
 		methods := allMethods(p.old)
-		return members(p.next)[added].Object == nil &&
-			!slices.ContainsFunc(hidden, func(m *types.Func) bool { return methods.Lookup(m.Pkg(), m.Name()) == nil })
-	})
+		lacks := func(m *types.Func) bool { return !hasMethod(methods, m.Name()) }
+		switch {
+		case !slices.ContainsFunc(slices.Collect(contract.Methods()), lacks):
+			whole = append(whole, p)
+		case !slices.ContainsFunc(hidden, lacks) && d.old.nameable(p.old.Obj()) && structOf(p.old) != nil && len(fields(p.old)) == 0:
+			bases = append(bases, p)
+		}
+	}
+	return whole, bases
+}
+
+// demands reports whether other modules' implementations of an interface lack its new method.
+func (d *Diff) demands(contract *types.Interface, added string) bool {
+	_, bases := d.sealedBy(contract)
+	return !sealed(contract) || slices.ContainsFunc(bases, func(p *pair) bool { return !hasMethod(allMethods(p.next), added) })
+}
+
+// unsealed returns, for each type, the unexported methods that it lost and that the API still asks for.
+// This covers what no pair of interfaces does: literals, constraints, instances and bases.
+func (d *Diff) unsealed() map[*pair]map[string]bool {
+	asked := map[string]bool{}
+	for contract := range d.next.exposed(nil).interfaces {
+		for _, m := range seals(contract) {
+			asked[m.Name()] = true
+		}
+	}
+	lost := map[*pair]map[string]bool{}
+	for contract := range d.old.exposed(nil).interfaces {
+		for _, p := range slices.Concat(d.sealedBy(contract)) {
+			for _, m := range seals(contract) {
+				byValue := func(t types.Type) bool { return hasMethod(types.NewMethodSet(t), m.Name()) }
+				if !asked[m.Name()] || types.IsInterface(p.old) || hasMethod(allMethods(p.next), m.Name()) && (byValue(p.next) || !byValue(p.old)) {
+					continue
+				}
+				if lost[p] == nil {
+					lost[p] = map[string]bool{}
+				}
+				lost[p][m.Name()] = true
+			}
+		}
+	}
+	return lost
 }
 
 // compareImplementations reports the types that no longer fit an interface of
@@ -73,7 +119,11 @@ func (d *Diff) compareImplementations() {
 			}
 		}
 	}
+	unsealed := d.unsealed()
 	for _, p := range d.order {
+		if len(lost[p]) == 0 && !p.broken && unsealed[p] != nil {
+			lost[p] = []string{"the interfaces that need " + strings.Join(sortedKeys(unsealed[p]), " or ")}
+		}
 		if len(lost[p]) > 0 {
 			d.report(&change{owner: p}, p.subject, ruleImplements, "no longer implements "+strings.Join(lost[p], ", "))
 		}
