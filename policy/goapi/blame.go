@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/ast/astutil"
-
-	"github.com/dovetail-release/dovetail/policy"
 )
 
 // blame records a new error under the changes that explain it, unless a use on its line already does.
@@ -86,35 +84,32 @@ func (s *survey) namedIn(message string) []*change {
 	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return !token.IsIdentifier("_" + string(r)) }) {
 		words[word] = true
 	}
-	var named []*change
-	for _, c := range s.changes {
-		if c.Verdict == policy.Feature {
-			// A new name can clash with the provider's own, through embedding or a dot import.
-			clash := c.owner != nil && words["ambiguous"] || c.owner == nil && (words["redeclared"] || words["already"] && words["declared"])
-			number := c.Rule == ruleWidened && c.owner != nil && !c.toMember()
-			if words[lastName(c.Subject)] && (c.Rule == ruleAdded && clash || number) {
-				named = append(named, c)
-			}
-			continue
-		}
-		if c.owner == nil {
-			continue
-		}
-		mentioned := slices.ContainsFunc(c.owners(), func(p *pair) bool { return words[p.old.Obj().Name()] || words[lastName(p.subject)] })
-		switch c.Rule {
-		case ruleIncomparable:
-			mentioned = (mentioned || words["struct"]) && (words["compared"] || words["comparable"] || words["key"])
-		case ruleImplements:
-			mentioned = mentioned && words["implement"]
-		default:
-			member := slices.ContainsFunc(c.touches, func(name string) bool { return words[lastName(name)] })
-			mentioned = member && (mentioned || words["implement"]) || mentioned && !c.toMember() && words["implement"]
-		}
-		if mentioned {
-			named = append(named, c)
-		}
+	return slices.DeleteFunc(slices.Clone(s.changes), func(c *change) bool { return !c.explains(words) })
+}
+
+// explains reports whether an error message with these words speaks of the change.
+func (c *change) explains(words map[string]bool) bool {
+	switch named := words[lastName(c.Subject)]; {
+	case c.Rule == ruleAdded && c.owner == nil:
+		// It clashes with the provider's own name, through a dot import.
+		return named && (words["redeclared"] || words["already"] && words["declared"])
+	case c.Rule == ruleAdded:
+		return named && words["ambiguous"]
+	case c.owner == nil:
+		return false
+	case c.Rule == ruleWidened:
+		return named && !c.toMember()
 	}
-	return named
+	mentioned := slices.ContainsFunc(c.owners(), func(p *pair) bool { return words[p.old.Obj().Name()] || words[lastName(p.subject)] })
+	fit := words["implement"] || words["satisfy"]
+	switch c.Rule {
+	case ruleIncomparable:
+		return (mentioned || words["struct"]) && (words["compared"] || words["comparable"] || words["key"])
+	case ruleImplements:
+		return mentioned && fit
+	}
+	member := slices.ContainsFunc(c.touches, func(name string) bool { return words[lastName(name)] })
+	return member && (mentioned || fit) || mentioned && !c.toMember() && fit
 }
 
 func lastName(dotted string) string { return dotted[strings.LastIndex(dotted, ".")+1:] }

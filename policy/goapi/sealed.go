@@ -73,7 +73,7 @@ func (d *Diff) unsealed() map[*pair]map[string]bool {
 	asked := map[string]bool{}
 	for contract := range d.next.exposed(nil).interfaces {
 		for _, m := range seals(contract) {
-			asked[m.Name()] = true
+			asked[d.next.subject(m)] = true
 		}
 	}
 	lost := map[*pair]map[string]bool{}
@@ -81,7 +81,7 @@ func (d *Diff) unsealed() map[*pair]map[string]bool {
 		for _, p := range slices.Concat(d.sealedBy(contract)) {
 			for _, m := range seals(contract) {
 				byValue := func(t types.Type) bool { return hasMethod(types.NewMethodSet(t), m.Name()) }
-				if !asked[m.Name()] || types.IsInterface(p.old) || hasMethod(allMethods(p.next), m.Name()) && (byValue(p.next) || !byValue(p.old)) {
+				if !asked[d.old.subject(m)] || types.IsInterface(p.old) || hasMethod(allMethods(p.next), m.Name()) && (byValue(p.next) || !byValue(p.old)) {
 					continue
 				}
 				if lost[p] == nil {
