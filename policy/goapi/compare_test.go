@@ -70,7 +70,7 @@ func TestEveryNameThatApidiffCallsIncompatibleBreaks(t *testing.T) {
 		// A type may become an alias of any type with its members.
 		"subtle.txtar": {"Any", "Fixed", "Take"},
 		// apidiff wants a constraint to be written as it was.
-		"constraints.txtar": {"Exact", "Hidden", "Inlined", "Loosened", "Named", "Number", "Ordered", "Pointer", "Set", "hidden"},
+		"constraints.txtar": {"Dropped", "Exact", "Hidden", "Loosened", "Named", "Number", "Ordered", "Pointer", "Set", "hidden"},
 	}
 	eachCase(t, func(t *testing.T, name string, _ *txtar.Archive, files fs.FS) {
 		if filepath.Base(name) == "error.txtar" {

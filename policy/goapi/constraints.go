@@ -49,6 +49,10 @@ func (d *Diff) compareConstraint(old, next types.Type) breadth {
 		return equal
 	}
 	before, after := interfaceOf(old), interfaceOf(next)
+	if name != nil && name.Pkg() != nil && !d.old.owns(name) && !after.Empty() {
+		// Each user's build picks the version that defines a dependency's constraint, so only any is sure to include it.
+		return narrower
+	}
 	switch holds := includes(after, before, flipped(d.corresponds)); {
 	case holds && !includes(before, after, d.corresponds):
 		return wider
