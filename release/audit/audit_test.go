@@ -181,6 +181,16 @@ func TestARuleThatCannotBeJudgedDoesNotPass(t *testing.T) {
 	}
 }
 
+func TestAMajorInItsOwnFolderIsNoBaseForTheRoot(t *testing.T) {
+	r := provider(t)
+	r.Commit("feat: v2", testrepo.Files{"v2/go.mod": "module example.test/cloud.git/v2\n"})
+	r.Push("v2.0.0")
+	r.Commit("fix: in v1", nil)
+	if got := run(t, r, audit.Options{Rules: []string{"module-path"}}).Problems; len(got) != 0 {
+		t.Error(got)
+	}
+}
+
 func TestTheConfigKnowsEveryRule(t *testing.T) {
 	field, _ := reflect.TypeFor[config.Config]().FieldByName("Rules")
 	known, ran := strings.Split(field.Tag.Get("keys"), "|"), run(t, provider(t), audit.Options{}).Rules

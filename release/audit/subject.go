@@ -147,7 +147,11 @@ func (a *auditor) subjects(ctx context.Context, glob string) ([]*subject, error)
 
 func (a *auditor) head(ctx context.Context) (*subject, error) {
 	head := a.ws.Head
-	base, err := a.ws.Base(ctx, a.ws.Tags(""), head.Commit, head.Line)
+	tree, err := a.repo.Tree(head.Commit)
+	if err != nil {
+		return nil, err
+	}
+	base, err := a.ws.Base(ctx, a.ws.Tags("").Of(tree, "."), head.Commit, head.Line)
 	if err != nil {
 		return nil, err
 	}

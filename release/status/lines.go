@@ -71,7 +71,15 @@ func readLines(ctx context.Context, ws, main *workspace.Workspace) []Line {
 }
 
 func (row *Line) unreleased(ctx context.Context, view *workspace.Workspace) error {
-	base, err := view.Base(ctx, view.Tags(""), view.Head.Commit, view.Head.Line)
+	files, err := view.Files()
+	if err != nil {
+		return err
+	}
+	tags := view.Tags("")
+	if row.Line == nil {
+		tags = tags.Of(files, ".")
+	}
+	base, err := view.Base(ctx, tags, view.Head.Commit, view.Head.Line)
 	if err != nil {
 		return err
 	}
