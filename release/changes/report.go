@@ -66,7 +66,7 @@ func Find(ctx context.Context, ws *workspace.Workspace, o Options) (*Report, err
 			return nil, err
 		}
 	}
-	report.Findings = ws.Config.Waive(report.Findings, report.Base.Version)
+	report.Findings = foldCopies(ws.Config.Waive(report.Findings, report.Base.Version))
 	policy.Sort(report.Findings)
 	report.Decision = policy.Decide(report.Findings, situation, o.Request)
 	report.Level, report.Next, report.Reason = report.Decision.Level, report.Decision.Next, report.Decision.Reason

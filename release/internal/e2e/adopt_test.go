@@ -144,8 +144,15 @@ func TestAdoptionFromAGitURL(t *testing.T) {
 	source.Git("config", "--global", "url."+source.Remote+".insteadOf", "https://"+dovetail)
 	s.Env = s.Env.With("GOPRIVATE=" + dovetail)
 	r := s.adopt(nil)
-	s.expect(s.Run(r.Dir, "go", "-C", "magefiles", "tool", "mage", "-d", "..", "release"), "v1.1.0 is already released")
 	s.importTargets("dovetail")
+
+	// The import line also works in a magefiles module that a go.work does not list, when Mage is started from there.
+	r.Commit("ci: import the targets", testrepo.Files{
+		"go.work":               "go 1.24\n\nuse .\n",
+		"magefiles/dovetail.go": "//go:build mage\n\npackage main\n\n//mage:import\nimport _ \"" + dovetail + "/magefiles/targets\"\n",
+	})
+	s.Env = s.Env.With("GOWORK=off")
+	s.expect(s.Run(r.Dir, "go", "-C", "magefiles", "tool", "mage", "-d", "..", "release"), "Nothing to release")
 }
 
 func (s *stranger) repository(name string, files testrepo.Files) *testrepo.Repo {
