@@ -120,6 +120,21 @@ func TestSweepRemovesOnlyTheWorktreesOfDeadRuns(t *testing.T) {
 	}
 }
 
+func TestSweepFinishesARemovalAndSparesTheUsersWorktrees(t *testing.T) {
+	r, repo, commit := start(t, testrepo.Files{"a": "1"})
+	kept, half, users := filepath.Join(repo.CommonDir, "dovetail-x/kept"), filepath.Join(repo.CommonDir, "dovetail-x/half"), filepath.Join(t.TempDir(), "unmounted")
+	for _, dir := range []string{kept, half, users} {
+		must(repo.AddWorktree(t.Context(), dir, commit))
+	}
+	if err := errors.Join(os.RemoveAll(half), os.RemoveAll(users)); err != nil {
+		t.Fatal(err)
+	}
+	repo.Sweep(t.Context())
+	if list := r.Git("worktree", "list"); strings.Contains(list, "/half") || !strings.Contains(list, "/kept") || !strings.Contains(list, "/unmounted") {
+		t.Errorf("left:\n%s", list)
+	}
+}
+
 func TestSHA256IsRefused(t *testing.T) {
 	t.Parallel()
 	w := testrepo.NewWorld(t)

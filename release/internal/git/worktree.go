@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,20 +90,23 @@ func (w *Worktree) Remove(ctx context.Context) {
 	_ = w.owner.Finish(ctx, "worktree", "remove", "--force", "--force", w.Dir)
 }
 
-// Sweep removes the temporary worktrees and folders of runs that were killed.
+// Sweep removes the temporary worktrees and folders of runs that were killed,
+// and git's record of a worktree in the git directory whose removal was cut short.
 func (r *Repo) Sweep(ctx context.Context) {
 	run.Sweep("")
 	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
 	for _, entry := range entries {
-		admin := filepath.Join(r.CommonDir, "worktrees", entry.Name())
-		if !run.Abandoned(entry.Name()) {
-			continue
-		}
-		if gitFile, err := os.ReadFile(filepath.Join(admin, "gitdir")); err == nil {
-			// A worktree that was moved elsewhere is there to be kept.
-			if dir := filepath.Dir(strings.TrimSpace(string(gitFile))); filepath.IsAbs(dir) && filepath.Base(dir) == filepath.Base(admin) {
-				r.WorktreeAt(dir).Remove(ctx)
-			}
+		gitFile, _ := os.ReadFile(filepath.Join(r.CommonDir, "worktrees", entry.Name(), "gitdir"))
+		dir := filepath.Dir(strings.TrimSpace(string(gitFile)))
+		// A worktree that was moved elsewhere is there to be kept.
+		abandoned := run.Abandoned(entry.Name()) && filepath.IsAbs(dir) && filepath.Base(dir) == entry.Name()
+		if abandoned || strings.HasPrefix(dir, filepath.Join(r.CommonDir, "dovetail-")) && gone(dir) {
+			r.WorktreeAt(dir).Remove(ctx)
 		}
 	}
+}
+
+func gone(dir string) bool {
+	_, err := os.Stat(dir)
+	return errors.Is(err, fs.ErrNotExist)
 }
