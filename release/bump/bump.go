@@ -75,11 +75,11 @@ type draft struct {
 	source *upstream.Source
 	// base holds the head's files, and tree those of the bump.
 	base, tree *git.Tree
-	// modules are those that require upstream, as the head has them.
+	// modules are those that require upstream and those that follow them, as the head has them.
 	modules  []*gomod.Module
 	from, to module.Version
-	// retractions holds what upstream's repository retracts, by module path.
-	retractions map[string][]policy.Span
+	// latest holds, by module path, the go.mod in upstream's repository that Go reads retractions from.
+	latest map[string]*gomod.Module
 	// untraced is set while the lines that the findings touch have not been looked for.
 	untraced *changes.Preview
 	cleanups []func()
@@ -128,7 +128,7 @@ func observe(ctx context.Context, ws *workspace.Workspace, o Options) (d *draft,
 	if ws, err = ws.Enter(ctx, o.Line); err != nil {
 		return nil, err
 	}
-	d = &draft{Result: &Result{}, options: o, ws: ws, source: upstream.Of(ws, o.Upstream), retractions: map[string][]policy.Span{}}
+	d = &draft{Result: &Result{}, options: o, ws: ws, source: upstream.Of(ws, o.Upstream), latest: map[string]*gomod.Module{}}
 	if ws, err = d.catchUp(); err != nil {
 		return nil, err
 	}

@@ -10,9 +10,8 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 
-	"github.com/dovetail-release/dovetail/policy"
+	"github.com/dovetail-release/dovetail/release/internal/upstream"
 	"github.com/dovetail-release/dovetail/release/plan"
-	"github.com/dovetail-release/dovetail/release/workspace"
 )
 
 // newerOrSame returns the newest release of a series, unless the provider is past it, as on a fix that awaits its tag.
@@ -49,7 +48,8 @@ func (d *draft) newest(ctx context.Context, series string) (newest module.Versio
 	})
 	unlisted, err := d.unlisted(ctx, newest.Path, all)
 	all = slices.DeleteFunc(append(all, unlisted...), func(v string) bool {
-		return d.retractedInRepo(ctx, module.Version{Path: d.pathOf(v), Version: v})
+		_, retracted := d.retractedInRepo(ctx, module.Version{Path: d.pathOf(v), Version: v})
+		return retracted
 	})
 	newest.Version = highest(all, series)
 	return newest, all, err
@@ -84,18 +84,17 @@ func highest(versions []string, series string) (top string) {
 }
 
 // retractedInRepo reads retractions where Go does, in the latest version's go.mod, which a module proxy may not have yet.
-func (d *draft) retractedInRepo(ctx context.Context, m module.Version) bool {
-	spans, known := d.retractions[m.Path]
+func (d *draft) retractedInRepo(ctx context.Context, m module.Version) (reason string, retracted bool) {
+	latest, known := d.latest[m.Path]
 	if !known {
 		tags, _ := d.source.Tags(ctx)
-		latest := tags.Stable().Where(func(tag workspace.Tag) bool { return d.pathOf(tag.Version.String()) == m.Path }).Highest()
-		if latest.Name != "" {
-			if file, err := d.source.Module(ctx, latest.Commit); err == nil {
-				spans = file.Retracted()
-			}
+		if tag := upstream.Latest(tags, m.Path); tag.Name != "" {
+			latest, _ = d.source.Module(ctx, tag.Commit)
 		}
-		d.retractions[m.Path] = spans
+		d.latest[m.Path] = latest
 	}
-	v, err := policy.ParseVersion(m.Version)
-	return err == nil && slices.ContainsFunc(spans, func(span policy.Span) bool { return span.Contains(v) })
+	if latest == nil {
+		return "", false
+	}
+	return upstream.RetractedBy(latest, m.Version)
 }

@@ -33,8 +33,8 @@ func (d *draft) resolve(ctx context.Context) error {
 		return d.unavailable(ctx, query, err)
 	}
 	d.to.Version = listed.Version
-	if d.to != d.from && (len(listed.Retracted) > 0 || d.retractedInRepo(ctx, d.to)) {
-		d.object("retracted-upstream", strings.TrimSuffix(fmt.Sprintf("upstream has retracted %s: %s", d.to.Version, strings.Join(listed.Retracted, "; ")), ": "),
+	if reason, retracted := d.retractedInRepo(ctx, d.to); d.to != d.from && (retracted || len(listed.Retracted) > 0) {
+		d.object("retracted-upstream", strings.TrimSuffix(fmt.Sprintf("upstream has retracted %s: %s", d.to.Version, cmp.Or(reason, strings.Join(listed.Retracted, "; "))), ": "),
 			"leave out -to for the newest good version")
 	}
 	return nil

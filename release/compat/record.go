@@ -49,6 +49,9 @@ func read(ws *workspace.Workspace, files fs.FS) (s *state, err error) {
 	return s, err
 }
 
+// releases returns the stable tags of the root module, which is the one that the matrix describes.
+func (s *state) releases() workspace.Tags { return s.ws.Tags("").Of(s.files, ".").Stable() }
+
 // Record returns the files that must change so that a release of files, under the
 // view's config, has its row in the matrix and the table. A candidate gets the final's row.
 func Record(ws *workspace.Workspace, files fs.FS, version policy.Version) ([]File, error) {
@@ -121,7 +124,7 @@ func (s *state) remove(kind string, drop func(matrix.Row) bool) error {
 // for a whole line what only a patch brought. Releases before the first row stay out.
 func (s *state) recordTags() error {
 	rows, line := s.matrix.Rows(), s.ws.Head.Line
-	for _, tag := range s.ws.Tags("").Stable() {
+	for _, tag := range s.releases() {
 		if len(rows) > 0 && tag.Version.Compare(rows[0].From) < 0 || line != nil && tag.Version.Line().Compare(*line) > 0 {
 			continue
 		}
@@ -160,7 +163,7 @@ func (s *state) recordNext(version policy.Version) error {
 	if err := s.record(version, w); err != nil {
 		return err
 	}
-	released := s.ws.Tags("").Stable().Highest().Version
+	released := s.releases().Highest().Version
 	return s.remove("unreleased", func(row matrix.Row) bool {
 		line := row.From.Line()
 		return !released.IsZero() && line.Compare(released.Line()) > 0 && line.Compare(version.Line()) < 0 && s.ws.LineBranch(line).Commit == ""
@@ -170,7 +173,7 @@ func (s *state) recordNext(version policy.Version) error {
 // pending returns the version whose row must hold the head's window, or zero where the last release's does.
 // A released row is never rewritten for the head's sake, since that release was tested with less.
 func (s *state) pending(ctx context.Context) (policy.Version, error) {
-	head, tags := s.ws.Head, s.ws.Tags("").Stable()
+	head, tags := s.ws.Head, s.releases()
 	base, err := s.ws.Base(ctx, tags, head.Commit, head.Line)
 	if err != nil {
 		return policy.Version{}, err
