@@ -16,7 +16,12 @@ func (c *copier) findLosses(ctx context.Context) {
 	originals := c.before[c.Dir]
 	for _, name := range c.Taken.Names() {
 		file, held := originals.Holder(name)
-		if !held || len(c.Mutate) > 0 || len(additions(c.Taken, originals, name)) == 0 {
+		if !held || len(c.Mutate) > 0 {
+			continue
+		}
+		edits, extras, _ := additions(c.Taken, originals, name)
+		lacking := slices.Concat(edits, extras)
+		if len(lacking) == 0 {
 			continue
 		}
 		// They may be upstream's own, from the version that was copied last.
@@ -26,7 +31,13 @@ func (c *copier) findLosses(ctx context.Context) {
 				earlier = offered
 			}
 		}
-		c.lose(originals.Path(file), additions(earlier, originals, name), "add them with a hook under crds.mutate")
+		lost, extras, departs := additions(earlier, originals, name)
+		// A file that also lacks some of upstream's was regenerated or is stale, and its extras are nobody's work.
+		if !departs {
+			lost = append(lost, extras...)
+		}
+		lost = slices.DeleteFunc(lost, func(addition string) bool { return !slices.Contains(lacking, addition) })
+		c.lose(originals.Path(file), lost, "add them with a hook under crds.mutate")
 	}
 	if c.ws.Config.CRDs.Copies != nil {
 		return
@@ -52,23 +63,29 @@ func (c *copier) lose(file string, lost []string, fix string) {
 	}
 }
 
-// additions lists what the copy of a CRD has and its original lacks.
-func additions(originals, copies crds.Folder, name string) []string {
+// additions lists what the copy of a CRD has and its original lacks: as extras its fields and
+// constraints, and as edits all else. Departs reports that the copy also lacks or contradicts something.
+func additions(originals, copies crds.Folder, name string) (edits, extras []string, departs bool) {
 	original, originalErr := ParseOne(originals, name)
 	copied, copyErr := ParseOne(copies, name)
 	if originalErr != nil || copyErr != nil {
-		return nil
+		return nil, nil, false
 	}
-	added := addedMetadata(originals, copies, name)
+	edits = addedMetadata(originals, copies, name)
 	if copied.Conversion.Strategy == "Webhook" && original.Conversion.Strategy != "Webhook" {
-		added = append(added, "the conversion webhook")
+		edits = append(edits, "the conversion webhook")
 	}
 	for _, d := range crds.Differences(original, copied) {
-		if d.Kind != crds.Departs {
-			added = append(added, fmt.Sprintf("%.120s", d))
+		switch line := fmt.Sprintf("%.160s", d); d.Kind {
+		case crds.AddsRule:
+			edits = append(edits, line)
+		case crds.Adds:
+			extras = append(extras, line)
+		case crds.Departs:
+			departs = true
 		}
 	}
-	return added
+	return edits, extras, departs
 }
 
 // addedMetadata lists the labels and annotations that only the copy has. Without
