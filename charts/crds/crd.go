@@ -22,6 +22,8 @@ type CRD struct {
 	Names      Names
 	Conversion Conversion
 	Versions   []Version
+	// Patches holds what Kustomize patches do to the spec, besides setting Conversion. They are not applied.
+	Patches []any
 	// Other holds the keys of the spec that have no field here.
 	Other map[string]any
 }

@@ -1,7 +1,6 @@
 package crds
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -34,27 +34,27 @@ var foreign = regexp.MustCompile(`(?i)^([._].*|vendor|node_modules|(third|3rd)[-
 // With a Dir, it reads all of that folder, and the error wraps [fs.ErrNotExist]
 // if there is none. Otherwise it reads the YAML files under Root, except for
 // symbolic links, nested modules, subcharts, and the folders of vendored code,
-// tests, examples and docs. Where several files define one name, a file outside
-// a chart wins, then the one whose folder holds more CRD files.
+// tests, examples and docs. Where several files define one name, the likeliest
+// original wins: one outside a chart, and with no release number in its path.
+// The kustomization beside or just above a file gives its CRDs their patches.
 func Find(fsys fs.FS, search Search) ([]CRD, error) {
-	f := finder{fsys: fsys, Search: search, perDir: map[string]int{}}
+	f := finder{fsys: fsys, Search: search, perDir: map[string]int{}, patches: map[string][]patch{}}
 	if err := f.walk(cmp.Or(search.Dir, search.Root, "."), ""); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(f.files, func(a, b candidate) int {
-		return cmp.Or(a.rank-b.rank, f.perDir[path.Dir(b.name)]-f.perDir[path.Dir(a.name)])
+		return cmp.Or(semver.Compare(b.release, a.release), a.rank-b.rank, f.perDir[path.Dir(b.name)]-f.perDir[path.Dir(a.name)])
 	})
 	var all []CRD
-	known := map[string]bool{}
-	for _, file := range f.files {
-		if file.repeats(known) {
+	known, superseded := map[string]bool{}, map[string]bool{"": false}
+	for at, file := range f.files {
+		if _, judged := superseded[file.archive]; !judged {
+			superseded[file.archive] = slices.ContainsFunc(f.files[at:], func(c candidate) bool { return c.archive == file.archive && c.overlaps(known) })
+		}
+		if superseded[file.archive] || file.repeats(known) {
 			continue
 		}
-		parse := Parse
-		if file.rank == inTemplates {
-			parse = ParseTemplate
-		}
-		found, err := parse(file.name, file.data)
+		found, err := f.load(file)
 		if err != nil {
 			return nil, fmt.Errorf("%w\n  fix: correct the file, or list it under ignore if it holds no CRD of this release", err)
 		}
@@ -68,27 +68,22 @@ func Find(fsys fs.FS, search Search) ([]CRD, error) {
 	return all, nil
 }
 
+func (f *finder) load(file candidate) ([]CRD, error) {
+	found, err := file.parse()
+	for i := 0; err == nil && i < len(found); i++ {
+		err = f.kustomize(&found[i])
+	}
+	return found, err
+}
+
 type finder struct {
 	Search
 	fsys   fs.FS
 	files  []candidate
 	perDir map[string]int
+	// patches holds those of each folder's kustomization, once it is read.
+	patches map[string][]patch
 }
-
-// A candidate is a file that seems to define CRDs.
-type candidate struct {
-	name string
-	data []byte
-	rank int
-}
-
-// The places of a CRD, from the likeliest original to the likeliest copy.
-const (
-	inCRDFolder = iota
-	elsewhere
-	inChart
-	inTemplates
-)
 
 // walk visits dir, which lies in the chart at the given folder unless that is empty.
 func (f *finder) walk(dir, chart string) error {
@@ -108,7 +103,7 @@ func (f *finder) walk(dir, chart string) error {
 	}
 	for _, e := range entries {
 		switch name := path.Join(dir, e.Name()); {
-		case f.Ignore != nil && f.Ignore(name), infers && e.Type()&fs.ModeSymlink != 0:
+		case f.ignores(name), infers && e.Type()&fs.ModeSymlink != 0:
 		case !e.IsDir():
 			err = f.read(name, chart)
 		case !infers || !foreign.MatchString(e.Name()) && !f.isDependency(name, chart):
@@ -121,15 +116,12 @@ func (f *finder) walk(dir, chart string) error {
 	return nil
 }
 
+func (f *finder) ignores(name string) bool { return f.Ignore != nil && f.Ignore(name) }
+
 // isDependency reports whether dir is a subchart, unless it is the kind that only carries its parent's CRDs.
 func (f *finder) isDependency(dir, chart string) bool {
 	return chart != "" && path.Dir(dir) == path.Join(chart, "charts") && !strings.Contains(path.Base(dir), "crd")
 }
-
-var (
-	kindLine = regexp.MustCompile(`\bkind["']?\s*:\s*(&\S+\s+)?["']?CustomResourceDefinition\b`)
-	nameLine = regexp.MustCompile(`^ {1,4}name: +["']?([a-z0-9-]+\.[a-z0-9.-]+)["']?\s*$`)
-)
 
 func (f *finder) read(name, chart string) error {
 	named := f.Dir != "" || strings.Contains(strings.ToLower(name), "crd")
@@ -147,43 +139,7 @@ func (f *finder) read(name, chart string) error {
 	if countKinds(data) == 0 {
 		return nil
 	}
-	rank := elsewhere
-	switch {
-	case chart != "" && strings.HasPrefix(name, path.Join(chart, "templates")+"/"),
-		f.Dir != "" && strings.Contains("/"+name, "/templates/"):
-		rank = inTemplates
-	case chart != "":
-		rank = inChart
-	case named:
-		rank = inCRDFolder
-	}
-	f.files = append(f.files, candidate{name, data, rank})
+	f.files = append(f.files, newCandidate(name, data, chart, f.Dir))
 	f.perDir[path.Dir(name)]++
 	return nil
-}
-
-func countKinds(data []byte) (count int) {
-	for line := range bytes.Lines(data) {
-		if bytes.Contains(line, []byte("CustomResourceDefinition")) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
-			count += len(kindLine.FindAllIndex(line, -1))
-		}
-	}
-	return count
-}
-
-// repeats reports whether the file plainly defines only known CRDs, so that a copy need not be parsed.
-func (c candidate) repeats(known map[string]bool) bool {
-	names := map[string]bool{}
-	for line := range bytes.Lines(c.data) {
-		if bytes.HasPrefix(line, []byte("     ")) {
-			continue
-		}
-		if m := nameLine.FindSubmatch(line); m != nil {
-			if !known[string(m[1])] {
-				return false
-			}
-			names[string(m[1])] = true
-		}
-	}
-	return len(names) == countKinds(c.data)
 }

@@ -2,6 +2,7 @@ package crds_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -64,6 +65,61 @@ func TestFindTakesEachOwnCRDOnceFromItsOriginal(t *testing.T) {
 		if diff := cmp.Diff(c.want, strings.Join(got, ", ")); diff != "" || err != nil {
 			t.Errorf("%+v: %v\n%s", c.search, err, diff)
 		}
+	}
+}
+
+func TestFindPrefersTheOriginalToStaleCopies(t *testing.T) {
+	t.Parallel()
+	for want, files := range map[string]fstest.MapFS{
+		"config/crd/bases/a.yaml": {
+			"bundle/a.crd.yaml": defining("as"), "build/crds/a.yaml": defining("as"), "config/crd/bases/a.yaml": defining("as"),
+			"olm/0.1.0/crds/a.yaml": defining("as"), "olm/0.1.0/crds/removed.yaml": defining("removed"),
+		},
+		"deploy/v1.10/crds.yaml":       {"deploy/v1.9/crds.yaml": defining("as", "removed"), "deploy/v1.10/crds.yaml": defining("as")},
+		"install.yaml":                 {"releases/crds-v0.3.1.yaml": defining("as", "removed"), "install.yaml": defining("as")},
+		"crds/a-1.0.0.yaml crds/b.yml": {"crds/a-1.0.0.yaml": defining("as"), "crds/b.yml": defining("bs")},
+		"chart/files/w.yaml":           {"chart/Chart.yaml": {}, "chart/files/w.yaml": {Data: []byte(templatedWidgets)}},
+	} {
+		all, err := crds.Find(files, crds.Search{})
+		var got []string
+		for _, found := range all {
+			got = append(got, found.File)
+		}
+		if strings.Join(got, " ") != want || err != nil {
+			t.Errorf("got %v, %v; want %s", got, err, want)
+		}
+	}
+}
+
+func TestFindReadsThePatchesThatAKustomizationLists(t *testing.T) {
+	t.Parallel()
+	webhook := func(plural string) *fstest.MapFile {
+		return &fstest.MapFile{Data: []byte("kind: CustomResourceDefinition\nmetadata:\n  name: " + plural + ".example.com\nspec: {conversion: {strategy: Webhook}}\n")}
+	}
+	files := fstest.MapFS{
+		"config/crd/bases/all.yaml": defining("as", "bs", "cs"),
+		"config/crd/patches/a.yaml": webhook("as"),
+		"config/crd/patches/b.yaml": webhook("bs"),
+		"config/crd/patches/c.yaml": webhook("cs"),
+		"config/crd/kustomization.yaml": {Data: []byte(`patchesStrategicMerge: [patches/c.yaml]
+patches:
+- path: patches/a.yaml
+#- path: patches/b.yaml
+- target: {kind: CustomResourceDefinition, name: bs.*}
+  patch: '[{op: replace, path: /spec/scope, value: Cluster}, {op: add, path: /metadata/labels, value: {}}]'
+`)},
+	}
+	all, err := crds.Find(files, crds.Search{Dir: "config/crd/bases"})
+	var got []string
+	for _, c := range all {
+		got = append(got, fmt.Sprint(c.Conversion.Strategy, " ", len(c.Patches)))
+	}
+	if diff := cmp.Diff([]string{"Webhook 0", "None 1", "Webhook 0"}, got); diff != "" || err != nil {
+		t.Error(diff, err)
+	}
+	delete(files, "config/crd/patches/a.yaml")
+	if _, err := crds.Find(files, crds.Search{}); err == nil || errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing patch gives %v", err)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/dovetail-release/dovetail/charts/yamlfile"
 )
 
+const crdKind = "CustomResourceDefinition"
+
 // Parse returns the CRDs of a YAML or JSON file, in their order, also from inside a List.
 // It leaves out other kinds, and patches, which name neither a group nor a kind.
 // The name appears in errors and becomes each CRD's File.
@@ -50,7 +52,7 @@ func (d *decoder) document(doc entry) []CRD {
 			all = append(all, d.document(item)...)
 		}
 		return all
-	case "CustomResourceDefinition":
+	case crdKind:
 		c := CRD{File: d.file, Line: doc.line}
 		d.fill(top["metadata"], targets{"name": &c.Name})
 		d.spec(top["spec"], &c, top["apiVersion"].value.Value == "apiextensions.k8s.io/v1beta1")
@@ -167,7 +169,20 @@ func (d *decoder) schema(of entry) *Schema {
 			s.Other[e.key] = d.data(e)
 		}
 	}
+	s.handDownUnknown()
 	return s
+}
+
+// handDownUnknown moves a list's x-kubernetes-preserve-unknown-fields to its items, where the API server applies it.
+func (s *Schema) handDownUnknown() {
+	if s.Type != "array" || s.Items == nil || !s.PreserveUnknownFields {
+		return
+	}
+	s.PreserveUnknownFields = false
+	if slices.Contains([]string{"object", "array"}, s.Items.Type) && s.Items.AdditionalProperties == nil {
+		s.Items.PreserveUnknownFields = true
+		s.Items.handDownUnknown()
+	}
 }
 
 func (d *decoder) isTrue(e entry) (truth bool) {

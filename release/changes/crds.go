@@ -30,7 +30,9 @@ func (c *comparison) crds(ctx context.Context) ([]policy.Finding, error) {
 			return nil, err
 		}
 		if _, err := fs.Stat(c.old.tree, dir); err != nil {
-			before = besideSurvivors(before, after)
+			if before, err = c.crdsBeforeMove(ctx, besideSurvivors(before, after)); err != nil {
+				return nil, fmt.Errorf("at %s: %w", git.Short(c.old.commit), err)
+			}
 		}
 	}
 	var historyErr error
@@ -60,6 +62,18 @@ func (c *comparison) needCRDFolder(dir string) error {
 		}
 	}
 	return fmt.Errorf("crds.dir names %s, which neither HEAD nor the compared commits have\n  fix: correct it in .dovetail.yaml, or remove it to have the CRDs found", dir)
+}
+
+// crdsBeforeMove returns the CRDs in the old commit's own crds.dir, which inference
+// may leave out. It returns the inferred ones where that commit names no such folder.
+func (c *comparison) crdsBeforeMove(ctx context.Context, inferred []crds.CRD) ([]crds.CRD, error) {
+	// An old config that cannot be read names no folder.
+	if old, err := c.ws.At(ctx, c.old.commit, nil); err == nil && old.Config.CRDs.Dir != "" {
+		if _, err := fs.Stat(c.old.tree, old.Config.CRDs.Dir); err == nil {
+			return old.CRDs(c.old.tree, c.dir)
+		}
+	}
+	return inferred, nil
 }
 
 // besideSurvivors narrows inferred CRDs to the folders that became crds.dir:
