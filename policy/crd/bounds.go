@@ -81,7 +81,7 @@ func (b bound) reach(s *crds.Schema) float64 {
 	if l.exclusive {
 		reach = math.Nextafter(reach, math.Inf(-1))
 	}
-	if s.Type != "number" {
+	if s.Type == "integer" || s.IntOrString || !strings.HasSuffix(b.keyword, "imum") {
 		reach = math.Floor(reach)
 	}
 	if !b.upper() && b.keyword != "minimum" {
@@ -95,6 +95,8 @@ func (f field) bounds() {
 		was, is := b.in(f.was), b.in(f.is)
 		switch before, after := b.reach(f.was), b.reach(f.is); {
 		case was == is:
+		case b.keyword == "maximum" && f.is.Maximum != nil && is.at >= math.MaxInt64:
+			f.report(boundMisread, "maximum is now past the range of int64, so an API server may refuse every whole number")
 		case after > before:
 			f.report(boundWidened, "%s widens from %s to %s", b.keyword, was, is)
 		case after == before || f.within(b):
@@ -109,9 +111,12 @@ func (f field) bounds() {
 // within reports whether the old schema's other keywords already kept values within the new bound.
 func (f field) within(b bound) bool {
 	was, at := f.was, b.in(f.is).at
+	enforced, _ := f.nodes()
 	switch {
 	case !b.applies(was), f.enumPasses(new(b.only(f.is))):
 		return true
+	case b.keyword == "minimum":
+		return enforced != nil && b.reach(enforced) <= b.reach(f.is)
 	case strings.HasSuffix(b.keyword, "Length"):
 		_, err := f.textPast(b)
 		return errors.Is(err, pattern.ErrNone)
@@ -175,13 +180,21 @@ func (f field) multiple() {
 	}
 	was, is := step(f.was), step(f.is)
 	from, to := cmp.Or(spell(f.was.MultipleOf), "none"), cmp.Or(spell(f.is.MultipleOf), "none")
-	const rounding = 1e-9
 	switch {
+	case is != math.Trunc(is) && divides(is, was):
+		f.report(boundMisread, "multipleOf changes from %s to %s, but an API server drops its fraction for whole numbers, and may refuse them", from, to)
 	case was == is || f.is.MultipleOf != nil && f.enumPasses(&crds.Schema{MultipleOf: f.is.MultipleOf}):
 		f.report(spelledOut, "multipleOf changes from %s to %s, which rules out no value that was allowed", from, to)
-	case is == 0 || was != 0 && math.Abs(math.Remainder(was, is)) < rounding*is:
+	case is == 0 || divides(is, was):
 		f.report(boundWidened, "multipleOf widens from %s to %s", from, to)
 	default:
-		f.breaks(boundNarrowed, probe{keyword: "multipleOf", seeds: sample.Near(f.was, is)}, "multipleOf changes from %s to %s", from, to)
+		f.breaks(boundNarrowed, probe{keyword: "multipleOf", seeds: append(sample.Near(f.was, is), sample.Number(is/2))}, "multipleOf changes from %s to %s", from, to)
 	}
+}
+
+// divides reports whether a positive n is a whole multiple of step. Only a fractional step is allowed rounding.
+func divides(step, n float64) bool {
+	const rounding = 1e-9
+	rest := math.Abs(math.Remainder(n, step))
+	return n >= step && (rest == 0 || step != math.Trunc(step) && rest < rounding*step)
 }

@@ -193,3 +193,21 @@ func withRules(s *crds.Schema, rules ...crds.Validation) *crds.Schema {
 	own.Validations = rules
 	return &own
 }
+
+// readByRules reports whether a rule of the new schema, on the field or above it, may read the field.
+func (f field) readByRules() bool {
+	_, root := f.manifests()
+	for depth := range len(f.path) + 1 {
+		s := f.path[:depth].In(root)
+		if s == nil || len(s.Validations) == 0 {
+			continue
+		}
+		hints := rule.HintsOf(f.maker.Rules.Of(s)...)
+		if depth == len(f.path) || isCollection(last(f.path)) {
+			return true
+		} else if _, named := hints[last(f.path)]; named {
+			return true
+		}
+	}
+	return false
+}

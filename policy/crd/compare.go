@@ -134,6 +134,9 @@ func (d definition) compare() {
 	} else if !same(old.Webhook, next.Webhook) {
 		show(d.report(conversionChanged, "", "the conversion webhook changes"), old.Webhook, next.Webhook)
 	}
+	if gone, come := minus(d.old.Patches, d.new.Patches), minus(d.new.Patches, d.old.Patches); len(gone)+len(come) > 0 {
+		show(d.report(patchChanged, "", "a Kustomize patch of the spec changes, and is not judged"), gone, come)
+	}
 	for _, key := range changedKeys(d.old.Other, d.new.Other) {
 		show(d.report(unknownKeyword, "", "spec.%s changes, and no rule knows it", key), d.old.Other[key], d.new.Other[key])
 	}

@@ -96,14 +96,14 @@ func TestEachRuleHasACaseAndALineInTheDocs(t *testing.T) {
 		}
 		return all.String()
 	}
-	cases, docs := read("testdata/*.txtar"), read("../../docs/crds.md")
+	cases, docs := read("testdata/*.txtar")+read("compare_test.go"), read("../../docs/crds.md")
 	rules := regexp.MustCompile(`= (\w+)\("([a-z-]+)"\)`).FindAllStringSubmatch(read("rules.go"), -1)
 	if len(rules) == 0 {
 		t.Fatal("rules.go holds no rule")
 	}
 	for _, m := range rules {
 		verdict, rule := strings.Replace(m[1], "tightening", "breaking", 1), m[2]
-		if !regexp.MustCompile(`(?m)^` + verdict + " " + rule + `( |$)`).MatchString(cases) {
+		if !regexp.MustCompile(`(?m)(^|")` + verdict + " " + rule + `\b[^-]`).MatchString(cases) {
 			t.Errorf("no case gives %s %s", verdict, rule)
 		}
 		if line := "| `" + rule + "` | " + verdict + " |"; !strings.Contains(docs, line) {
@@ -155,6 +155,25 @@ feature fields-kept
 		if diff := cmp.Diff(step.want, summary(crd.Compare(step.before, step.after, options))); diff != "" {
 			t.Error(diff)
 		}
+	}
+}
+
+func TestARenamedScalarIsFollowedByItsDescription(t *testing.T) {
+	t.Parallel()
+	old := kindWith(t, "Provisioner", `properties: {ttl: {type: string, description: TTL ends a node.}, zone: {type: string}}`)
+	next := kindWith(t, "Pool", `properties: {expireAfter: {type: string, description: ExpireAfter ends a node.}, tier: {type: string}}`)
+	found := crd.Compare(old, next, crd.Options{Successors: map[string]string{old[0].Name: next[0].Name}})
+	if got := summary(found[1:4]); got != "feature field-lost .spec.zone\nfeature field-moved .spec.expireAfter\nfeature field-new .spec.tier\n" {
+		t.Error(got)
+	}
+}
+
+func TestAChangedPatchIsForReview(t *testing.T) {
+	t.Parallel()
+	patched := kindWith(t, "Widget", "")
+	patched[0].Patches = []any{map[string]any{"path": "/spec/scope", "value": "Cluster"}}
+	if got := summary(crd.Compare(kindWith(t, "Widget", ""), patched, crd.Options{})); got != "review patch-changed\n" {
+		t.Error(got)
 	}
 }
 

@@ -18,6 +18,8 @@ type move struct {
 
 	// named and holding index the new fields, and those inside them, by their own name and by their fields' names.
 	named, holding map[string][]place
+	// described indexes them by their gist.
+	described map[string][]place
 	// taken is true for a field of the second version that has a counterpart, and false for one that is only indexed.
 	taken map[*crds.Schema]bool
 }
@@ -28,6 +30,12 @@ type place struct {
 }
 
 func (p place) below(step string) place { return place{p.path.To(step), admit.Below(p.schema, step)} }
+
+// gist returns a field's description without its own name, so that it stays the same when the field is renamed.
+func (p place) gist() string {
+	words := slices.DeleteFunc(strings.Fields(p.schema.Description), func(word string) bool { return strings.EqualFold(word, last(p.path)) })
+	return strings.Join(words, " ")
+}
 
 func isCollection(step string) bool { return step == admit.Items || step == admit.Values }
 
@@ -43,7 +51,7 @@ func shapeOf(s *crds.Schema) string {
 
 // inPlace pairs only the fields that have the same path.
 func inPlace(from, to *crds.Schema) *move {
-	m := &move{named: map[string][]place{}, holding: map[string][]place{}, taken: map[*crds.Schema]bool{}}
+	m := &move{named: map[string][]place{}, holding: map[string][]place{}, described: map[string][]place{}, taken: map[*crds.Schema]bool{}}
 	m.match(place{nil, from}, place{nil, to})
 	return m
 }
@@ -106,6 +114,9 @@ func (m *move) index(p place) {
 		return
 	}
 	m.taken[p.schema], m.named[last(p.path)] = false, append(m.named[last(p.path)], p)
+	if text := p.gist(); text != "" {
+		m.described[text] = append(m.described[text], p)
+	}
 	for name := range fieldsOf(p.schema) {
 		m.holding[name] = append(m.holding[name], p)
 	}
@@ -133,17 +144,21 @@ func (m *move) relocate(field place) (lost []place) {
 	return lost
 }
 
-// destination returns the one new field that has the same type and the same name, or else much the same fields.
+// destination returns the one new field that has the same type and the same name, or else much the same fields, or else the same description.
 func (m *move) destination(field place) (place, bool) {
 	free := func(p place) bool {
 		return !m.taken[p.schema] && shapeOf(p.schema) == shapeOf(field.schema) && collections(p.path) == collections(field.path)
 	}
-	named, shaped := map[*crds.Schema]place{}, map[*crds.Schema]place{}
-	for _, p := range m.named[last(field.path)] {
-		if free(p) {
-			named[p.schema] = p
+	among := func(places []place) map[*crds.Schema]place {
+		candidates := map[*crds.Schema]place{}
+		for _, p := range places {
+			if free(p) {
+				candidates[p.schema] = p
+			}
 		}
+		return candidates
 	}
+	shaped := map[*crds.Schema]place{}
 	for name := range fieldsOf(field.schema) {
 		for _, p := range m.holding[name] {
 			if _, known := shaped[p.schema]; !known && free(p) && alike(fieldsOf(field.schema), fieldsOf(p.schema)) {
@@ -151,7 +166,7 @@ func (m *move) destination(field place) (place, bool) {
 			}
 		}
 	}
-	for _, candidates := range []map[*crds.Schema]place{named, shaped} {
+	for _, candidates := range []map[*crds.Schema]place{among(m.named[last(field.path)]), shaped, among(m.described[field.gist()])} {
 		for _, p := range candidates {
 			if len(candidates) == 1 {
 				return p, true

@@ -24,7 +24,7 @@ func (f field) property(name string) {
 	child := f.below(name, was, is)
 	_, declared := f.was.Properties[name]
 	implicit := len(f.path) == 0 && isMeta(name) || f.was.EmbeddedResource && f.is.EmbeddedResource && isMeta(name) ||
-		slices.Equal(f.path, admit.Path{"metadata"})
+		slices.Equal(f.path, admit.Path{"metadata"}) || f.namesEmbedded(name)
 	switch {
 	case implicit:
 		plain := &crds.Schema{Line: f.is.Line, Type: cmp.Or(was, is).Type}
@@ -38,11 +38,31 @@ func (f field) property(name string) {
 	case f.was.PreserveUnknownFields && (is.Type != "" || is.IntOrString):
 		f.breaksAt(child, unknownFieldTyped, probe{keyword: "type", below: name, seeds: f.withField(name, ofEveryType...)},
 			"the field was kept whatever it held, and must now be of type %s", typeOf(is))
-	case is.Default != nil:
-		child.report(defaultedFieldAdded, "the field is added with the default %s, which stored objects take on too", spell(is.Default))
 	default:
-		child.report(fieldAdded, "the field is added")
+		child.added()
+		if f.was.PreserveUnknownFields {
+			// The field has no type, but its other keywords now judge what was kept.
+			child.was = &crds.Schema{PreserveUnknownFields: true, Nullable: is.Nullable, Default: is.Default, Description: is.Description}
+			child.compare()
+		}
 	}
+}
+
+func (f field) added() {
+	if f.is.Default != nil {
+		f.report(defaultedFieldAdded, "the field is added with the default %s, which stored objects take on too", spell(f.is.Default))
+	} else {
+		f.report(fieldAdded, "the field is added")
+	}
+}
+
+// namesEmbedded reports whether a property of the field names an embedded resource, and so is kept whatever the schema says.
+func (f field) namesEmbedded(name string) bool {
+	if name != "name" && name != "generateName" || len(f.path) == 0 || last(f.path) != "metadata" {
+		return false
+	}
+	owner := f.path[:len(f.path)-1].In(f.version.Schema)
+	return owner != nil && owner.EmbeddedResource
 }
 
 // unknownFields compares what becomes of the fields that the schema does not name.

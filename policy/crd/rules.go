@@ -32,6 +32,7 @@ var (
 	storedVersionDropped  = review("stored-version-dropped")
 	conversionChanged     = review("conversion-changed")
 	conversionMissing     = review("conversion-missing")
+	patchChanged          = review("patch-changed")
 	nameRemoved           = review("name-removed")
 	subresourceChanged    = review("subresource-changed")
 
@@ -80,6 +81,7 @@ var (
 	madeAtomic            = review("made-atomic")
 	madeGranular          = review("made-granular")
 	formatChanged         = review("format-changed")
+	boundMisread          = review("bound-misread")
 	patternUndecided      = review("pattern-undecided")
 	celUnproven           = review("cel-unproven")
 	transitionRuleDropped = review("transition-rule-dropped")

@@ -28,7 +28,12 @@ func (f field) enum() {
 		q := sample.Texts(f.was)
 		q.Miss = []string{sample.Exactly(is)}
 		_, err := pattern.Shortest(q)
-		if errors.Is(err, pattern.ErrNone) && f.was.Type == "string" || f.was.Type == "boolean" && len(minus([]any{true, false}, is)) == 0 {
+		complete := errors.Is(err, pattern.ErrNone) && f.was.Type == "string" || f.was.Type == "boolean" && len(minus([]any{true, false}, is)) == 0
+		if complete && f.was.Nullable && !slices.Contains(is, nil) {
+			f.breaks(enumNarrowed, probe{null: true}, "the new enum lacks null")
+			return
+		}
+		if complete {
 			f.report(spelledOut, "the new enum lists all that was allowed")
 			return
 		}
@@ -128,6 +133,8 @@ func (f field) format() {
 	bits := map[string]int{none: 64, "int64": 64, "double": 64, "password": 64, "int32": 32, "float": 32}
 	fits32 := f.was.Minimum != nil && *f.was.Minimum >= math.MinInt32 && f.was.Maximum != nil && *f.was.Maximum <= math.MaxInt32
 	switch {
+	case is == "" && rule.Typed(f.was.Format) && f.readByRules():
+		f.report(formatChanged, "the format changes from %s to %s, so CEL rules now read the field as a plain string", from, to)
 	case was != "" && was == is, bits[from] != 0 && bits[from] == bits[to], to == "int32" && fits32,
 		is != "" && f.enumPasses(&crds.Schema{Format: is}):
 		f.report(spelledOut, "the format changes from %s to %s, which allows the same values", from, to)

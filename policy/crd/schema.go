@@ -50,7 +50,8 @@ func (f field) report(k kind, format string, args ...any) *policy.Finding {
 	if found.Path = f.path.String(); f.is != nil {
 		found.Line = f.is.Line
 	}
-	if f.inStatus() && k.tightens {
+	// A required status is missing from the manifests that users write.
+	if f.inStatus() && k.tightens && (k != requiredAdded || len(f.path) > 1) {
 		found.Verdict = policy.Review
 		found.Detail += "; this is status, so check what controllers write"
 	}

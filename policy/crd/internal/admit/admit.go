@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dovetail-release/dovetail/charts/crds"
 	"github.com/dovetail-release/dovetail/policy/crd/internal/rule"
@@ -150,7 +151,27 @@ func Schema(c crds.CRD, v crds.Version) *crds.Schema {
 	name.AllOf = append(slices.Clip(name.AllOf), &crds.Schema{Pattern: subdomain, MaxLength: new(int64(253))})
 	root.Properties["metadata"] = &crds.Schema{Type: "object", Required: []string{"name"}, Properties: map[string]*crds.Schema{"name": &name}}
 	root.Required = append(root.Required, "metadata")
+	addSubresources(root, v)
 	return root
+}
+
+// addSubresources spells out what the server does because of a version's subresources.
+func addSubresources(root *crds.Schema, v crds.Version) {
+	if status := root.Properties["status"]; status != nil && v.Subresources["status"] != nil {
+		// A new object is validated without its status, also a defaulted one.
+		status.Default = nil
+	}
+	scale, _ := v.Subresources["scale"].(map[string]any)
+	for _, key := range []string{"specReplicasPath", "statusReplicasPath"} {
+		path, _ := scale[key].(string)
+		replicas := Path(strings.Split(strings.TrimPrefix(path, "."), ".")).In(root)
+		if replicas == nil || replicas.Type != "integer" {
+			continue
+		}
+		if replicas.Minimum == nil || *replicas.Minimum < 0 {
+			replicas.Minimum, replicas.ExclusiveMinimum = new(0.0), false
+		}
+	}
 }
 
 func withEmbedded(s *crds.Schema) *crds.Schema {

@@ -85,6 +85,9 @@ func checkFormat(name, text string) string {
 	switch valid := formats[plain].valid; {
 	case plain == "", text == example, valid != nil && valid(text):
 		return ""
+	case strings.HasPrefix(plain, "k8s"):
+		// A server of 1.34 does not check these yet.
+		return Unsure
 	case text == Malformed, plain == "datetime" && !strings.ContainsAny(text, "tT"),
 		strings.HasPrefix(plain, "uuid") && len(text) < 32, plain == "ipv6" && !strings.Contains(text, ":"),
 		plain == "ipv4" && !strings.Contains(text, "."), plain == "cidr" && !strings.Contains(text, "/"),

@@ -36,7 +36,7 @@ func (c *check) validate(s *crds.Schema, value, stored any, path Path) {
 	case string:
 		c.text(s, value, path)
 	case int64:
-		c.number(s, float64(value), path)
+		c.whole(s, float64(value), path)
 	case float64:
 		c.number(s, value, path)
 	case []any:
@@ -102,6 +102,17 @@ func (c *check) text(s *crds.Schema, text string, path Path) {
 	}
 }
 
+// whole is unsure where it matters that a server may cut the keywords to int64 before it holds a whole number against them.
+func (c *check) whole(s *crds.Schema, n float64, path Path) {
+	cutTo := func(keyword *float64) bool { return keyword != nil && *keyword != n && math.Trunc(*keyword) == n }
+	if cutTo(s.Minimum) && (n < *s.Minimum) != s.ExclusiveMinimum || cutTo(s.Maximum) && (n > *s.Maximum) != s.ExclusiveMaximum ||
+		s.Maximum != nil && *s.Maximum >= math.MaxInt64 || s.MultipleOf != nil && *s.MultipleOf != math.Trunc(*s.MultipleOf) {
+		c.report(path, Unsure)
+		return
+	}
+	c.number(s, n, path)
+}
+
 func (c *check) number(s *crds.Schema, n float64, path Path) {
 	if s.Minimum != nil && (n < *s.Minimum || n == *s.Minimum && s.ExclusiveMinimum) {
 		c.report(path, "minimum")
@@ -115,7 +126,8 @@ func (c *check) number(s *crds.Schema, n float64, path Path) {
 	}
 	if s.MultipleOf != nil {
 		const rounding = 1e-6
-		if times := n / *s.MultipleOf; math.Abs(times-math.Round(times)) > rounding {
+		exact := n == math.Trunc(n) && *s.MultipleOf == math.Trunc(*s.MultipleOf)
+		if times := n / *s.MultipleOf; math.Abs(times-math.Round(times)) > rounding || exact && math.Mod(n, *s.MultipleOf) != 0 {
 			c.report(path, "multipleOf")
 		} else if times != math.Round(times) {
 			c.report(path, Unsure)

@@ -108,7 +108,7 @@ func (s *search) step(from state, letter rune) (next state, alive bool) {
 }
 
 func (s *search) key(at state) string {
-	key := fmt.Appendf(nil, "%c%d", at.last, min(at.length, s.MinLength))
+	key := fmt.Appendf(nil, "%c%d:", at.last, min(at.length, s.MinLength))
 	for _, t := range at.threads {
 		key = t.appendKey(key)
 	}

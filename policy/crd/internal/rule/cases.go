@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -11,8 +12,6 @@ import (
 // a false operand of && wins over an error, and so does a true one of ||.
 func (p *prover) eval(t *term) any {
 	switch t.op {
-	case opLiteral:
-		return scalar(t.value)
 	case opNot:
 		return then(p.eval(t.args[0]), func(v any) any { return v == false })
 	case opAnd, opOr:
@@ -97,7 +96,7 @@ func (p *prover) comparison(t *term) (subject *term, literals []any) {
 		}
 		literals = append(literals, value)
 	}
-	if logical(subject) || subject.op == opLiteral {
+	if logical(subject) || subject.op == opLiteral && scalar(subject.value) == nil {
 		return nil, nil
 	}
 	return subject, literals
@@ -193,6 +192,8 @@ func (p *prover) value(t *term) any {
 	p.note(t)
 	read := t
 	switch t.op {
+	case opLiteral:
+		return scalar(t.value)
 	case opSize:
 		read = t.args[0]
 	case opAll:
@@ -226,8 +227,8 @@ func (p *prover) results(t *term) []any {
 	case t.op == opHas && p.total(t.args[0].args[0]), s != nil && s.Type == "boolean":
 		return []any{false, true}
 	case t.op == opSize && p.total(t.args[0]) && p.schemaOf(t.args[0], p.prior).Format == "":
-		of := p.schemaOf(t.args[0], p.prior)
-		return p.numbers(t, true, sizeBound(new(int64), of.MinLength, of.MinItems, of.MinProperties), sizeBound(nil, of.MaxLength, of.MaxItems, of.MaxProperties))
+		least, most := sizes(p.schemaOf(t.args[0], p.prior))
+		return p.numbers(t, true, least, most)
 	case s != nil && (s.Type == "integer" || s.Type == "number"):
 		return p.numbers(t, s.Type == "integer", s.Minimum, s.Maximum)
 	case s != nil && s.Type == "string" && s.Format == "" && len(s.Enum) > 0:
@@ -240,13 +241,15 @@ func (p *prover) results(t *term) []any {
 	return distinct(slices.Concat(p.literals[t.key], p.numbers(t, false, nil, nil), []any{false, true, unlisted{}, failure{}}))
 }
 
-func sizeBound(fallback *int64, bounds ...*int64) *float64 {
-	for _, bound := range append(bounds, fallback) {
-		if bound != nil {
-			return new(float64(*bound))
-		}
+// sizes returns the bounds on the size of a value of s. Those meant for another type, such as a list's maxLength, bound nothing.
+func sizes(s *crds.Schema) (least, most *float64) {
+	bounds := map[string][2]*int64{
+		"string": {s.MinLength, s.MaxLength}, "array": {s.MinItems, s.MaxItems}, "object": {s.MinProperties, s.MaxProperties},
+	}[s.Type]
+	if bounds[1] != nil {
+		most = new(float64(*bounds[1]))
 	}
-	return nil
+	return new(float64(*cmp.Or(bounds[0], new(int64)))), most
 }
 
 // numbers returns the numbers at and next to each one that t is compared with, within the bounds.

@@ -2,7 +2,6 @@ package rule
 
 import (
 	"encoding/base64"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 
 	"github.com/dovetail-release/dovetail/charts/crds"
 )
@@ -51,13 +52,13 @@ var certain = regexp.MustCompile(`^(no such key|index out of bounds|type convers
 // Input is the variables of the rules on one value.
 type Input struct {
 	schema    *crds.Schema
-	self, old any
+	old       any
 	converted any
 }
 
 // NewInput prepares self, whose schema is s. Old is the stored value, or nil if there is none.
 func NewInput(s *crds.Schema, self, old any) Input {
-	return Input{s, self, old, convert(s, self, false)}
+	return Input{s, old, convert(s, self)}
 }
 
 // Run applies the rule, and returns its cost in CEL's units too.
@@ -65,7 +66,7 @@ func NewInput(s *crds.Schema, self, old any) Input {
 func (r Rule) Run(in Input) (outcome Outcome, cost int) {
 	variables := map[string]any{nameSelf: in.converted}
 	if r.Transition {
-		variables[nameSelf], variables[nameOld] = convert(in.schema, in.self, true), convert(in.schema, in.old, true)
+		variables[nameOld] = convert(in.schema, in.old)
 		switch {
 		case r.OptionalOldSelf && in.old == nil:
 			variables[nameOld] = types.OptionalNone
@@ -94,9 +95,8 @@ func (r Rule) Run(in Input) (outcome Outcome, cost int) {
 	return Unsure, cost
 }
 
-// convert gives a value the CEL types of its schema. With sorted, it orders
-// the lists that the server compares as sets.
-func convert(s *crds.Schema, value any, sorted bool) any {
+// convert gives a value the CEL types of its schema.
+func convert(s *crds.Schema, value any) any {
 	if s == nil {
 		return value
 	}
@@ -106,9 +106,9 @@ func convert(s *crds.Schema, value any, sorted bool) any {
 		for name, field := range value {
 			switch property := s.Properties[name]; {
 			case s.AdditionalProperties != nil:
-				object[name] = convert(s.AdditionalProperties, field, sorted)
+				object[name] = convert(s.AdditionalProperties, field)
 			case property != nil && field != nil:
-				object[escape(name)] = convert(property, field, sorted)
+				object[escape(name)] = convert(property, field)
 				if slices.Contains(reserved, name) {
 					object[name] = object[escape(name)]
 				}
@@ -118,10 +118,10 @@ func convert(s *crds.Schema, value any, sorted bool) any {
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = convert(s.Items, item, sorted)
+			list[i] = convert(s.Items, item)
 		}
-		if sorted && (s.ListType == "set" || s.ListType == "map") {
-			slices.SortFunc(list, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+		if s.ListType == "set" || s.ListType == "map" {
+			return unorderedList{types.NewDynamicList(types.DefaultTypeAdapter, list)}
 		}
 		return list
 	case int64:
@@ -135,6 +135,24 @@ func convert(s *crds.Schema, value any, sorted bool) any {
 		return types.NewErr("a %s that only the server can read", s.Format)
 	}
 	return value
+}
+
+// An unorderedList is a set or a keyed list, which the server compares whatever its order.
+type unorderedList struct{ traits.Lister }
+
+func (l unorderedList) Equal(other ref.Val) ref.Val {
+	list, ok := other.(traits.Lister)
+	return types.Bool(ok && l.Size() == list.Size() && !slices.ContainsFunc(items(list), func(item ref.Val) bool { return l.Contains(item) != types.True }))
+}
+
+// Add has no result, since the server merges such lists where CEL would join them.
+func (unorderedList) Add(ref.Val) ref.Val { return types.NoSuchOverloadErr() }
+
+// Typed reports whether rules read a string of the format as another type, such as a duration.
+func Typed(format string) bool {
+	value, _ := convertText(format, "")
+	_, plain := value.(string)
+	return !plain
 }
 
 func convertText(format, text string) (any, error) {

@@ -1,7 +1,6 @@
 package rule
 
 import (
-	"net/url"
 	"regexp"
 	"sync"
 
@@ -13,13 +12,13 @@ import (
 	"cel.dev/cel-go/interpreter"
 )
 
-// environment holds what Kubernetes adds to CEL, except its quantities, versions, formats and URL parts.
+// environment holds what Kubernetes adds to CEL.
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	text, list := cel.StringType, cel.ListType(cel.DynType)
 	method := func(name string, args []*cel.Type, result *cel.Type, binding cel.OverloadOpt) cel.EnvOption {
 		return cel.Function(name, cel.MemberOverload("kubernetes_"+name, args, result, binding))
 	}
-	return cel.NewEnv(
+	return cel.NewEnv(append(parsedTypes(),
 		cel.OptionalTypes(), cel.DefaultUTCTimeZone(true), cel.CrossTypeNumericComparisons(true),
 		ext.Strings(ext.StringsVersion(2)), ext.Sets(), ext.Lists(), ext.TwoVarComprehensions(), ext.Network(),
 		method("find", []*cel.Type{text, text}, text, search(func(re *regexp.Regexp, in string) any { return re.FindString(in) })),
@@ -28,8 +27,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		method("min", []*cel.Type{list}, cel.DynType, fold(keep(types.IntNegOne))),
 		method("max", []*cel.Type{list}, cel.DynType, fold(keep(types.IntOne))),
 		method("sum", []*cel.Type{list}, cel.DynType, fold(add)),
-		cel.Function("isURL", cel.Overload("kubernetes_isURL", []*cel.Type{text}, cel.BoolType, cel.UnaryBinding(isURL))),
-	)
+	)...)
 })
 
 // compileFind compiles a literal expression of find once, and not for each string.
@@ -54,11 +52,6 @@ func search(find func(*regexp.Regexp, string) any) cel.OverloadOpt {
 		}
 		return types.DefaultTypeAdapter.NativeToValue(find(re, string(text.(types.String))))
 	})
-}
-
-func isURL(text ref.Val) ref.Val {
-	_, err := url.ParseRequestURI(string(text.(types.String)))
-	return types.Bool(err == nil)
 }
 
 func items(list ref.Val) (all []ref.Val) {

@@ -68,7 +68,8 @@ func TestNoProofIsWrong(t *testing.T) {
 		return outcome == Holds
 	}
 	conditions := strings.Split("has(self.n);self.n > 0;self.n <= 1;self.n >= 0;has(self.s);self.s != 'r';self.s in ['p'];self.s.startsWith('p');"+
-		"has(self.added);self.added == 'p';self.d == 'p';has(self.list);size(self.list) < 2;has(self.n) == has(self.s);true", ";")
+		"has(self.added);self.added == 'p';self.d == 'p';has(self.list);size(self.list) < 2;has(self.n) == has(self.s);true;"+
+		"self.?n.orValue(1) > 0;self.?added.orValue('q') in ['q'];self.?s.hasValue();[0, 1].exists(v, v == self.n);['p', 'r'].all(v, self.s != v)", ";")
 	r, set, proofs := rand.New(rand.NewPCG(1, 2)), &Set{}, 0
 	for range 800 {
 		given, goal := randomRule(r, 2, conditions), randomRule(r, 2, conditions)

@@ -144,6 +144,8 @@ func (h Hints) read(t *term) {
 			names = append(names, unescape(fmt.Sprint(t.args[1].value)))
 		case slices.Contains([]string{"matches", "find", "findAll"}, t.op) && len(t.args) > 1:
 			regexps[t.args[1]] = true
+		case specimens[t.op] != nil:
+			literals = append(literals, specimens[t.op]...)
 		case t.op == opLiteral && regexps[t]:
 			literals = append(literals, Regexp(fmt.Sprint(t.value)))
 		case t.op == opLiteral && !raw:

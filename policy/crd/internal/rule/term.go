@@ -123,6 +123,8 @@ func parse(text string) (*term, error) {
 type scope struct {
 	items map[string]*term
 	depth int
+	// unrolled is set inside a macro that is written out for each literal, since nested ones would multiply.
+	unrolled bool
 }
 
 func (s scope) term(e ast.Expr) *term {
@@ -182,8 +184,17 @@ func (s scope) call(call ast.CallExpr) *term {
 		return normal(name, append([]*term{receiver}, s.terms(args)...))
 	}
 	// A variable is named after its depth, so that renaming it changes nothing.
-	inner := scope{items: map[string]*term{}, depth: s.depth + 1}
+	inner := scope{items: map[string]*term{}, depth: s.depth + 1, unrolled: s.unrolled}
 	maps.Copy(inner.items, s.items)
+	if join, quantifies := map[string]string{"all": opAnd, "exists": opOr}[name]; quantifies && len(args) == 2 && !s.unrolled && isLiteralList(receiver) {
+		inner.unrolled = true
+		conditions := make([]*term, len(receiver.args))
+		for i, value := range receiver.args {
+			inner.items[args[0].AsIdent()] = value
+			conditions[i] = inner.term(args[1])
+		}
+		return unordered(join, conditions...)
+	}
 	item := newTerm(opItem, fmt.Sprint(s.depth), receiver)
 	inner.items[args[0].AsIdent()] = item
 	if len(args) > 2 && name != "map" && args[1].Kind() == ast.IdentKind {
@@ -197,30 +208,4 @@ func (s scope) call(call ast.CallExpr) *term {
 		return not(newTerm(opAll, "", item, not(rest[0])))
 	}
 	return newTerm(name, "", append([]*term{item}, rest...)...)
-}
-
-func normal(function string, args []*term) *term {
-	switch function {
-	case "has":
-		if len(args) == 1 && args[0].op == opField {
-			return newTerm(opHas, "", args[0])
-		}
-	case opAnd, opOr, opEqual:
-		return unordered(function, args...)
-	case opNot:
-		return not(args[0])
-	case operators.NotEquals:
-		return not(unordered(opEqual, args...))
-	case operators.Greater:
-		return newTerm(opLess, "", args[1], args[0])
-	case operators.LessEquals:
-		return not(newTerm(opLess, "", args[1], args[0]))
-	case operators.GreaterEquals:
-		return not(newTerm(opLess, "", args...))
-	case opIn:
-		if args[1].op == opList {
-			return newTerm(opIn, "", args[0], unordered(opList, args[1].args...))
-		}
-	}
-	return newTerm(function, "", args...)
 }

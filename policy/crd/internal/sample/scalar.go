@@ -157,7 +157,14 @@ func plainTexts(s *crds.Schema, literals []any) []any {
 	for _, n := range numeric(literals) {
 		guesses = append(guesses, fmt.Sprint(n), fmt.Sprint(n+1), fmt.Sprint(n-1))
 	}
-	return append(guesses, "other")
+	guesses = append(guesses, "other")
+	// A rule may parse the string as a quantity, a duration or a version, and hold it against a literal.
+	for _, text := range texts(literals) {
+		if text != "" && '0' <= text[0] && text[0] <= '9' {
+			guesses = append(guesses, "1"+text, "0"+strings.TrimLeft(text, "0123456789"))
+		}
+	}
+	return guesses
 }
 
 // Texts returns the query for the strings that the pattern and the lengths of s allow.
