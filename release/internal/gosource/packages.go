@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -88,7 +89,9 @@ func (c *Cache) Load(ctx context.Context, commit string, t Tree, m goapi.Module,
 		Context: limited, Dir: filepath.Join(root, m.Dir), Env: env, Fset: token.NewFileSet(),
 		ParseFile: func(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
 			dir, err := filepath.Rel(root, filepath.Dir(name))
-			return parse(fset, name, src, err == nil && m.Edited != nil && m.Edited(filepath.ToSlash(dir)))
+			dir = filepath.ToSlash(dir)
+			own := err == nil && fs.ValidPath(dir) && !slices.Contains(strings.Split(dir, "/"), "vendor") && (m.Ignore == nil || !m.Ignore(dir))
+			return parse(fset, name, src, own && m.Edited != nil)
 		},
 		// The user's own build tags must not change the result.
 		BuildFlags: []string{"-tags="},
