@@ -35,15 +35,21 @@ func (r *Repo) Picker() *Picker { return &Picker{repo: r} }
 // Pick applies the commit to a tree.
 func (p *Picker) Pick(ctx context.Context, c Commit, tree string) (Merge, error) {
 	err := p.Prepare(ctx, c, tree)
-	known, _ := p.merges.Load([2]string{c.ID, tree})
-	merge, _ := known.(Merge)
+	merge, _ := p.Known(c, tree)
 	return merge, err
+}
+
+// Known returns a pick that was worked out already.
+func (p *Picker) Known(c Commit, tree string) (Merge, bool) {
+	stored, _ := p.merges.Load([2]string{c.ID, tree})
+	merge, known := stored.(Merge)
+	return merge, known
 }
 
 // Prepare works out the picks of a commit onto several trees in one process, which takes a fraction of the time.
 func (p *Picker) Prepare(ctx context.Context, c Commit, trees ...string) error {
 	trees = slices.DeleteFunc(slices.Clone(trees), func(tree string) bool {
-		_, known := p.merges.Load([2]string{c.ID, tree})
+		_, known := p.Known(c, tree)
 		return known
 	})
 	if len(trees) == 0 {

@@ -29,12 +29,12 @@ func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
 		way Way
 		is  test
 	}{
-		{Trailer, byTrailer(self)},
+		{Trailer, b.byTrailer(ctx, c, self)},
 		{Patch, func(other *entry) (bool, error) { return b.samePatch(ctx, c, other) }},
 		{PullRequest, b.byNumber(ctx, c, self)},
 		{Title, func(other *entry) (bool, error) { return b.byTitle(ctx, c, other) }},
 	} {
-		switch live, undone, err := b.search(c, try.is); {
+		switch live, undone, err := b.search(ctx, c, try.is); {
 		case err != nil:
 			return Proof{}, err
 		case live != nil:
@@ -53,14 +53,14 @@ func (b *branch) find(ctx context.Context, c *entry) (Proof, error) {
 }
 
 // search returns the newest copy that still stands, or else one that was undone.
-func (b *branch) search(c *entry, is test) (live, undone *entry, err error) {
+func (b *branch) search(ctx context.Context, c *entry, is test) (live, undone *entry, err error) {
 	for i, other := range b.commits {
 		if ok, err := is(other); err != nil {
 			return nil, nil, err
 		} else if !ok {
 			continue
 		}
-		if gone, err := b.undone(c, other, b.commits[:i]); err != nil || !gone {
+		if gone, err := b.disproved(ctx, c, other, b.commits[:i]); err != nil || !gone {
 			return other, nil, err
 		}
 		undone = other
@@ -75,9 +75,9 @@ func (b *branch) findParts(ctx context.Context, c *entry) (Proof, error) {
 	for _, part := range c.says().parts {
 		way, is := PullRequest, b.byNumber(ctx, c, part)
 		if len(part.ids) > 0 {
-			way, is = Trailer, byTrailer(part)
+			way, is = Trailer, b.byTrailer(ctx, c, part)
 		}
-		live, _, err := b.search(c, is)
+		live, _, err := b.search(ctx, c, is)
 		if live == nil || err != nil {
 			return Proof{}, err
 		}
@@ -89,13 +89,25 @@ func (b *branch) findParts(ctx context.Context, c *entry) (Proof, error) {
 	return proof, nil
 }
 
-func byTrailer(sought claim) test {
+// byTrailer also takes two picks of one original for each other, unless c brings that original back.
+func (b *branch) byTrailer(ctx context.Context, c *entry, sought claim) test {
 	return func(other *entry) (bool, error) {
 		// Most messages have no trailer, and need not be parsed.
 		if !strings.Contains(other.Message, "picked from") {
 			return sought.sameID(claim{ids: []string{other.ID}}), nil
 		}
-		return other.says().has(sought.sameID), nil
+		if !other.says().has(sought.sameID) {
+			return false, nil
+		}
+		if other.says().has(claim{ids: []string{c.ID}}.sameID) {
+			return true, nil
+		}
+		for _, original := range slices.DeleteFunc(slices.Clone(sought.ids), func(id string) bool { return id == c.ID }) {
+			if again, err := b.repo.Contains(ctx, c.ID, original); again || unlessUnreadable(err) != nil {
+				return false, err
+			}
+		}
+		return true, nil
 	}
 }
 
@@ -105,8 +117,22 @@ func (b *branch) byNumber(ctx context.Context, c *entry, sought claim) test {
 		if !slices.ContainsFunc(c.files, other.touches) || !other.says().has(sought.samePullRequest) {
 			return false, nil
 		}
-		if share, err := c.share(other, +1); err != nil || share >= alike {
+		if !other.says().has(sought.namedBy) {
+			// A second try quotes the number of the first, and a copy of the first lacks what was corrected.
+			again, err := b.inHistory(ctx, c, func(title string) bool {
+				earlier := claim{numbers: numbersIn(title)}
+				return sought.sharesNumber(earlier) && other.says().has(earlier.sharesNumber)
+			})
+			if again || err != nil {
+				return false, err
+			}
+		}
+		share, err := c.share(other, +1)
+		if err != nil || share >= alike {
 			return err == nil, err
+		}
+		if share == 0 && !other.says().has(sought.sameTitle) {
+			return false, nil
 		}
 		return b.nothingToPick(ctx, c)
 	}
@@ -123,7 +149,12 @@ func (b *branch) byTitle(ctx context.Context, c, other *entry) (bool, error) {
 	if slices.ContainsFunc(b.commits, func(e *entry) bool { return e != other && slices.ContainsFunc(c.files, e.touches) && sameTitle(e) }) {
 		return false, nil
 	}
-	if common, err := b.usedBefore(ctx, c); common || err != nil {
+	// A bot gives all its commits one title.
+	self := c.says().self
+	common, err := b.inHistory(ctx, c, func(title string) bool {
+		return strings.Contains(words(title), self.title) && claimOf(title).sameTitle(self)
+	})
+	if common || err != nil {
 		return false, err
 	}
 	return b.nothingToPick(ctx, c)
@@ -135,70 +166,16 @@ func (b *branch) nothingToPick(ctx context.Context, c *entry) (bool, error) {
 	return err == nil && (!merge.Clean || merge.Tree == b.tree.ID()), unlessUnreadable(err)
 }
 
-// usedBefore reports whether one of e's last thousand ancestors has its title, as a bot's commits do.
-func (b *branch) usedBefore(ctx context.Context, e *entry) (bool, error) {
+// inHistory reports whether one of e's last thousand ancestors has a matching title.
+func (b *branch) inHistory(ctx context.Context, e *entry, matches func(title string) bool) (bool, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.common == nil {
-		titles, err := b.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%s", "--no-merges", "--max-count=1000", e.ID+"^@")
+	if e.earlier == nil {
+		titles, err := b.repo.Lines(ctx, "rev-list", "--no-commit-header", "--format=%s", "--max-count=1000", e.ID+"^@")
 		if err != nil {
 			return false, err
 		}
-		self := e.says().self
-		e.common = new(slices.ContainsFunc(titles, func(title string) bool {
-			return strings.Contains(words(title), self.title) && claimOf(title).sameTitle(self)
-		}))
+		e.earlier = titles
 	}
-	return *e.common, nil
-}
-
-// undone reports whether the copy of c was taken back by one of the later commits, which come newest first.
-func (b *branch) undone(c, copied *entry, later []*entry) (bool, error) {
-	if b.restored(copied) {
-		return true, nil
-	}
-	for i, r := range later {
-		if reverts, err := reverts(r, c, copied, later[i+1:]); err != nil {
-			return false, err
-		} else if !reverts {
-			continue
-		}
-		if restored, err := b.undone(r, r, later[:i]); !restored || err != nil {
-			return true, err
-		}
-	}
-	return false, nil
-}
-
-// reverts reports whether r takes back the copy of c. The commits between them may hold a revert that r takes back instead.
-func reverts(r, c, copied *entry, between []*entry) (bool, error) {
-	overlaps := slices.ContainsFunc(copied.files, r.touches)
-	if !overlaps && !strings.Contains(r.Message, "everts commit") {
-		return false, nil
-	}
-	undoes := r.says().undoes
-	if undoes != nil {
-		if undoes.sameID(c.says().self) || undoes.sameID(copied.says().self) {
-			return true, nil
-		}
-		if slices.ContainsFunc(between, func(e *entry) bool { return e.says().undoes != nil && undoes.sameID(e.says().self) }) {
-			return false, nil
-		}
-		for _, self := range []claim{c.says().self, copied.says().self} {
-			quoted := undoes.sharesNumber(self) || self.title != "" && strings.Contains(undoes.title, self.title)
-			if quoted && overlaps {
-				return true, nil
-			}
-		}
-	}
-	if !copied.samePaths(r) && (undoes == nil || !overlaps) {
-		return false, nil
-	}
-	share, err := copied.share(r, -1)
-	if undoes != nil || share < 1 || err != nil {
-		return share > alike, err
-	}
-	// Without the word, only the exact opposite is a revert. Anything else builds on the change.
-	share, err = r.share(copied, -1)
-	return share == 1, err
+	return slices.ContainsFunc(e.earlier, matches), nil
 }

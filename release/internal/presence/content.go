@@ -1,7 +1,6 @@
 package presence
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -26,8 +25,8 @@ type entry struct {
 	lines []func() (edits, error)
 
 	mu sync.Mutex
-	// common is what usedBefore found, once it has looked.
-	common *bool
+	// earlier holds the titles that inHistory read.
+	earlier []string
 }
 
 func newEntry(repo *git.Repo, c git.Commit, files []git.FileChange) *entry {
@@ -141,8 +140,10 @@ func (b *branch) samePatch(ctx context.Context, c, other *entry) (bool, error) {
 
 // changesNothing reports whether picking c leaves the tree as it is.
 func (b *branch) changesNothing(ctx context.Context, c *entry) (bool, error) {
-	if lacks, err := b.lacksLine(c); lacks || err != nil {
-		return false, err
+	if _, known := b.picker.Known(c.Commit, b.tree.ID()); !known {
+		if lacks, err := b.lacksLine(c); lacks || err != nil {
+			return false, err
+		}
 	}
 	merge, err := b.picker.Pick(ctx, c.Commit, b.tree.ID())
 	return merge.Clean && merge.Tree == b.tree.ID(), unlessUnreadable(err)
@@ -161,35 +162,23 @@ func (b *branch) lacksLine(c *entry) (bool, error) {
 		if id == file.Old {
 			return true, nil
 		}
-		content, err := b.repo.Blob(id)
+		wanted, err := c.lines[i]()
+		if err != nil {
+			return false, err
+		}
+		has, err := b.count(id, wanted)
 		if errors.Is(err, git.ErrMissing) {
 			continue
 		} else if err != nil {
 			return false, err
 		}
-		wanted, err := c.lines[i]()
-		if err != nil {
-			return false, err
-		}
-		wanted = maps.Clone(wanted)
-		for line := range bytes.Lines(content) {
-			delete(wanted, string(line))
-		}
-		for _, count := range wanted {
-			if count > 0 {
+		for line, change := range wanted {
+			if change > 0 && has[line] == 0 {
 				return true, nil
 			}
 		}
 	}
 	return false, nil
-}
-
-// restored reports whether every file that e changed is again as e found it.
-func (b *branch) restored(e *entry) bool {
-	return len(e.files) > 0 && !slices.ContainsFunc(e.files, func(file git.FileChange) bool {
-		id, err := b.tree.ObjectID(file.Path)
-		return err != nil || id != file.Old || file.Old == file.New
-	})
 }
 
 // unlessUnreadable drops the error with which git gives up on a blob that the clone lacks.

@@ -7,14 +7,18 @@ import (
 	"unicode"
 )
 
+// revertWords is read by git too, as an extended regular expression.
+const revertWords = `revert(s|ed|ing)?|roll(s|ed|ing)?[ -]?back|back(s|ed)? out|undo`
+
 var (
 	pickedFrom  = regexp.MustCompile(`^\s*\(cherry[ -]picked from commit ([0-9a-f]{7,40})\)`)
 	revertsID   = regexp.MustCompile(`(?i)\breverts\s+commit\s+([0-9a-f]{7,40})`)
 	revertsPull = regexp.MustCompile(`(?im)^(?:this )?reverts \S*(?:#|/pull/)(\d+)`)
-	revertWord  = regexp.MustCompile(`(?i)\b(?:revert(?:s|ed|ing)?|roll(?:s|ed|ing)?[ -]?back|back(?:s|ed)? out|undo)\b`)
+	revertWord  = regexp.MustCompile(`(?i)\b(?:` + revertWords + `)\b`)
 	copyWord    = regexp.MustCompile(`(?i)\b(?:back[ -]?port|cherry[ -]?pick)(?:s|ed|ing)?\b`)
-	inPart      = regexp.MustCompile(`(?i)\b(?:partial(?:ly)?|parts? of|prepare|preparation|prerequisites?|before)\b`)
+	inPart      = regexp.MustCompile(`(?i)\b(?:partial(?:ly)?|parts? of|prepare|preparation|prerequisites?|before|follow[ -]?ups?|regressions?)\b`)
 	anyNumber   = regexp.MustCompile(`(?:^|[^\w/])#(\d+)|/pull/(\d+)`)
+	landedAs    = regexp.MustCompile(`\(#(\d+)\)`)
 	lastNumber  = regexp.MustCompile(`\(#(\d+)\)\s*$`)
 	mergeTitle  = regexp.MustCompile(`^Merge pull request (?:#(\d+) from \S+$|'(.+)' \(#(\d+)\) from )`)
 	mergeFooter = regexp.MustCompile(`(?m)^(?:See merge request \S*!|(?:Reviewed-on|PR-URL|Pull-request): \S*(?:/pulls?/|#))(\d+)\s*$`)
@@ -28,8 +32,10 @@ var (
 // A claim is one change that a message says it is, or holds.
 type claim struct {
 	// ids are the commits that are this change.
-	ids     []string
-	numbers []string
+	ids []string
+	// numbers are all that the title names. Those in landed are written as a forge
+	// writes them, so they are pull requests that landed this change, its own last.
+	numbers, landed []string
 	// title is in lower case, without punctuation and the marks of a copy.
 	title string
 	// cut reports that the title ended in an ellipsis.
@@ -87,7 +93,7 @@ func parse(id, text string) message {
 	}
 	if copyWord.MatchString(title) && !revertWord.MatchString(title) && !inPart.MatchString(title) {
 		for _, number := range named {
-			m.parts = append(m.parts, claim{numbers: []string{number}, copied: true})
+			m.parts = append(m.parts, claim{numbers: []string{number}, landed: []string{number}, copied: true})
 		}
 	}
 	chains, bullets := readBody(body)
@@ -119,7 +125,7 @@ func readBody(body string) (chains, bullets []claim) {
 }
 
 func claimOf(title string) claim {
-	c := claim{numbers: numbersIn(title)}
+	c := claim{numbers: numbersIn(title), landed: captured(landedAs.FindAllStringSubmatch(title, -1))}
 	// Each round uncovers the next mark, and no real title has more than a few.
 	for range 6 {
 		bare := decoration.ReplaceAllStringFunc(title, func(mark string) string { return revertWord.FindString(mark) + " " })
@@ -164,10 +170,15 @@ func (c claim) sameTitle(other claim) bool {
 	return c.title == other.title || c.cut && strings.HasPrefix(other.title, c.title) || other.cut && strings.HasPrefix(c.title, other.title)
 }
 
+// namedBy reports whether other names the pull request that is c's own.
+func (c claim) namedBy(other claim) bool {
+	return len(c.landed) > 0 && slices.Contains(other.numbers, c.landed[len(c.landed)-1])
+}
+
 // samePullRequest wants more than a shared number, which a follow-up or a revert quotes too.
 func (c claim) samePullRequest(other claim) bool {
 	own := func(c, copied claim) bool {
-		return copied.copied && len(c.numbers) > 0 && (copied.numbers[0] == c.numbers[len(c.numbers)-1] || c.sharesNumber(copied) && !revertWord.MatchString(c.title))
+		return copied.copied && (c.namedBy(copied) || slices.Contains(c.landed, copied.numbers[0]) && !revertWord.MatchString(c.title))
 	}
 	return c.sharesNumber(other) && c.sameTitle(other) || own(c, other) || own(other, c)
 }

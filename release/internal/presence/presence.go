@@ -109,7 +109,7 @@ func (x *Index) find(ctx context.Context, tip string, tree *git.Tree, id string)
 		if err != nil {
 			return Proof{}, err
 		}
-		if undone, err := b.undone(c, c, reverts); err != nil || !undone {
+		if undone, err := b.undone(ctx, c, c, reverts); err != nil || !undone {
 			return Proof{Way: Ancestry, Commit: id}, err
 		}
 	}
@@ -145,7 +145,7 @@ func (x *Index) reverts(ctx context.Context, tip, id string) ([]*entry, error) {
 	if tip == id {
 		return nil, nil
 	}
-	ids, err := x.repo.Lines(ctx, "rev-list", "--topo-order", "--regexp-ignore-case", "--fixed-strings", "--grep=revert", tip, "^"+id)
+	ids, err := x.repo.Lines(ctx, "rev-list", "--topo-order", "--regexp-ignore-case", "--extended-regexp", "--grep="+revertWords, tip, "^"+id)
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,16 @@ func TestFind(t *testing.T) {
 		{"reverted by the original's id", base, []step{{title, adapted}, {"oops\n\nThis reverts commit FIX.", other}}, "", true},
 		{"reverted by a link", base, []step{{title, adapted}, {"fix: revert https://example.test/o/r/pull/12 (#21)", other}}, "", true},
 		{"undone without a word", base, []step{{title, adapted}, {"more", adapted + "more\n"}, {"calm down", other}}, "", true},
+		{"backport of a follow-up", base, []step{{"Backport the fix for #12 (#20)", "a\nb\nelse\nc\nd\ne\nf\ng\nh\n"}}, "", false},
+		{"revert that keeps the trailer", base, []step{
+			{title, adapted}, {"Revert it\n\n(cherry picked from commit FIX)", "a\nb\nelse\nc\nd\ne\nf\ng\nh\n"},
+		}, "", true},
+		{"squash of a pick and its revert", base, []step{{"fixes (#20)\n\n* " + title + "\n\n* oops\n\nThis reverts commit FIX.", other}}, "", false},
+		{"trailer and none of the change", base, []step{{"x\n\n(cherry picked from commit FIX)", other}}, "", true},
+		{"lost in a larger commit", base, []step{{title, adapted}, {"sync with the old copy", other}}, "", true},
+		{"ancestor lost in a larger commit", fix, []step{{"sync with the old copy", other}}, "", true},
+		{"ancestor rewritten", fix, []step{{"refactor", "a\nb\nbetter\nc\nd\ne\nf\ng\nh\n"}}, Ancestry, false},
+		{"ancestor rolled back in part", fix, []step{{"Roll back the guard", "a\nb\ncheck\nc\nd\ne\nf\ng\nh\n"}}, "", true},
 		{"reverted ancestor", fix, []step{{"Revert \"" + title + "\"\n\nThis reverts commit FIX.", other}}, "", true},
 		{"reverted revert", base, []step{
 			{title, adapted}, {"Revert \"" + title + "\"\n\nThis reverts commit LAST.", before},
@@ -73,6 +83,36 @@ func TestFind(t *testing.T) {
 		proofs, err := index.Find(t.Context(), tip, fix)
 		if got := proofs[fix]; err != nil || got.Way != tt.want || got.Reverted != tt.reverted {
 			t.Errorf("%s: got %+v, %v; want %q, reverted %t", tt.name, got, err, tt.want, tt.reverted)
+		}
+	}
+}
+
+func TestCopyOfAFirstTryIsNotWhatFollowedIt(t *testing.T) {
+	t.Parallel()
+	corrected := strings.Replace(fixed, "check\n", "check\nunlock\n", 1)
+	r := testrepo.NewWorld(t).Repo("core")
+	base := r.Commit("start", files{"f": before})
+	first := r.Commit(title, files{"f": fixed})
+	trailer := "\n\n(cherry picked from commit " + first + ")"
+	commit := func(parent, message, content string) string {
+		r.Git("switch", "--quiet", "--detach", parent)
+		return r.Commit(message, files{"f": content})
+	}
+	reverted := commit(first, "Revert\n\nThis reverts commit "+first, before)
+	later := map[string]string{
+		"follow-up":           commit(first, "fix: leak since #12 (#30)", corrected),
+		"unnumbered":          commit(first, "fix: leak since #12", strings.Replace(corrected, "unlock", "old style\nunlock", 1)),
+		"second try":          commit(reverted, title+" (#30)", corrected),
+		"reapplied":           commit(reverted, `Reapply "`+title+`" (#30)`, corrected),
+		"picked and improved": commit(reverted, "again"+trailer, corrected),
+	}
+	index := New(git.Of(r.Open()))
+	for _, message := range []string{"Backport #12 (#20)", title + " (#20)" + trailer} {
+		tip := commit(base, message, adapted)
+		for name, id := range later {
+			if proofs, err := index.Find(t.Context(), tip, first, id); err != nil || proofs[id].Present() || !proofs[first].Present() {
+				t.Errorf("%s, after %q: got %+v, and %+v for the first, %v", name, message, proofs[id], proofs[first], err)
+			}
 		}
 	}
 }
