@@ -36,8 +36,10 @@ type job struct {
 	remote  workspace.Remote
 	options Options
 	// fixes are in the order in which they landed.
-	fixes  []git.Commit
-	lines  []*line
+	fixes []git.Commit
+	lines []*line
+	// others are not asked for, but should have the fixes too.
+	others []Destination
 	result *Result
 	// diffs counts those that the search for prerequisites has read.
 	diffs int
@@ -103,6 +105,9 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 		}
 		j.lines = append(j.lines, &line{job: j, Line: &Line{Destination: d}, newer: j.lines, picked: make(chan struct{})})
 	}
+	if j.others, err = j.leftOut(); err != nil {
+		return nil, err
+	}
 	ws.Progressf("trying the picks")
 	return j, j.prepare(ctx)
 }
@@ -110,6 +115,9 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 // prepare does for all lines at once what each would start with.
 func (j *job) prepare(ctx context.Context) error {
 	tips, trees := j.mainTip(), []string(nil)
+	for _, d := range j.others {
+		tips = append(tips, d.Start)
+	}
 	for _, l := range j.lines {
 		start, err := j.repo.Commit(l.Start)
 		if err != nil {

@@ -53,22 +53,26 @@ func (l *line) planChecks(ctx context.Context) (func(context.Context) []plan.Pro
 
 func (c *check) survey(ctx context.Context) (err error) {
 	repo := c.job.repo
-	if c.view, err = c.job.ws.At(ctx, c.Start, c.Destination.Line); err != nil {
-		return err
+	// OnLine starts no process, but it prefers the user's own checkout of the line.
+	if c.view, err = c.job.ws.OnLine(*c.Destination.Line); err != nil || c.view.Head.Local != "" || c.view.Head.Commit != c.Start {
+		if c.view, err = c.job.ws.At(ctx, c.Start, c.Destination.Line); err != nil {
+			return err
+		}
 	}
 	old, oldErr := repo.Tree(c.Start)
 	picked, pickedErr := repo.Tree(c.tree)
 	if err := errors.Join(oldErr, pickedErr); err != nil {
 		return err
 	}
-	names, err := old.Changed(ctx, picked)
+	changed, err := old.Changes(picked)
 	if err != nil {
 		return err
 	}
 	before, after := declarations{}, declarations{}
-	for _, name := range slices.DeleteFunc(names, c.view.Config.Ignores) {
-		module := moduleOf(old, name)
+	for _, file := range changed {
+		name, module := file.Path, moduleOf(old, file.Path)
 		switch extension := path.Ext(name); {
+		case c.view.Config.Ignores(name):
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
 			c.crds[module] = c.crds[module] || holdsCRD(old, name) || holdsCRD(picked, name)
 		case c.view.Config.Upstream.Module != "" && len(c.view.Config.API.Stable) == 0:

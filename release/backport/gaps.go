@@ -11,8 +11,8 @@ import (
 	"github.com/dovetail-release/dovetail/release/plan"
 )
 
-// gaps warns where an upgrade would lose a fix: main, or a supported line newer than the oldest one asked for, lacks it.
-func (j *job) gaps(ctx context.Context) ([]plan.Problem, error) {
+// leftOut returns main, and the supported lines newer than the oldest one asked for, unless they are asked for too.
+func (j *job) leftOut() ([]Destination, error) {
 	oldest := j.lines[len(j.lines)-1].Destination.Line
 	if oldest == nil {
 		return nil, nil
@@ -24,11 +24,15 @@ func (j *job) gaps(ctx context.Context) ([]plan.Problem, error) {
 	if main := j.ws.Main(); main.Commit != "" {
 		others = slices.Insert(others, 0, Destination{Branch: main.Name, Start: main.Commit})
 	}
+	return slices.DeleteFunc(others, func(d Destination) bool {
+		return slices.ContainsFunc(j.lines, func(l *line) bool { return l.Branch == d.Branch })
+	}), nil
+}
+
+// gaps warns where an upgrade would lose a fix.
+func (j *job) gaps(ctx context.Context) ([]plan.Problem, error) {
 	var all []plan.Problem
-	for _, d := range others {
-		if slices.ContainsFunc(j.lines, func(l *line) bool { return l.Branch == d.Branch }) {
-			continue
-		}
+	for _, d := range j.others {
 		problems, err := j.gapsOn(ctx, d)
 		if err != nil {
 			return nil, err

@@ -2,7 +2,12 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
 // A FileChange is what a commit did to one path. The id of a side that lacks the file is empty.
@@ -65,4 +70,48 @@ func (r *Repo) Blob(id string) ([]byte, error) {
 		return nil, err
 	}
 	return raw.data, nil
+}
+
+// Changes returns what differs between t and other, by path. It reads only the folders that differ, and no blob.
+func (t *Tree) Changes(other *Tree) ([]FileChange, error) {
+	var changes []FileChange
+	err := t.objects.compare("", t.root, other.root, &changes)
+	slices.SortFunc(changes, func(a, b FileChange) int { return strings.Compare(a.Path, b.Path) })
+	return changes, err
+}
+
+// compare takes the zero id for a folder that is not there.
+func (s *store) compare(prefix string, from, to plumbing.Hash, changes *[]FileChange) error {
+	type key struct {
+		name string
+		dir  bool
+	}
+	pairs := map[key][2]object.TreeEntry{}
+	for side, id := range []plumbing.Hash{from, to} {
+		if id.IsZero() {
+			continue
+		}
+		tree, err := s.tree(id)
+		if err != nil {
+			return err
+		}
+		for _, entry := range tree.Entries {
+			k := key{entry.Name, entry.Mode == filemode.Dir}
+			pair := pairs[k]
+			pair[side] = entry
+			pairs[k] = pair
+		}
+	}
+	for k, pair := range pairs {
+		switch {
+		case pair[0] == pair[1]:
+		case k.dir:
+			if err := s.compare(prefix+k.name+"/", pair[0].Hash, pair[1].Hash, changes); err != nil {
+				return err
+			}
+		default:
+			*changes = append(*changes, FileChange{prefix + k.name, unlessZero(pair[0].Hash.String()), unlessZero(pair[1].Hash.String())})
+		}
+	}
+	return nil
 }
