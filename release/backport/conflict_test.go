@@ -216,3 +216,63 @@ func TestOffersANewerLinesBackportOnlyWhereItApplies(t *testing.T) {
 		t.Errorf("nothing applies, but got %+v", suggestions)
 	}
 }
+
+func TestOfferedBackportKeepsTheFixesPlace(t *testing.T) {
+	f, fix := conflicting(t)
+	after := f.land("fix: again", files{"notes": notesWith("5", "fixed feature")["notes"], "after": "after\n"})
+	f.Git("switch", "--quiet", "--force-create", "release-v1.1", "v1.1.0")
+	f.World.Env = f.World.Env.With("GIT_COMMITTER_DATE=2090-01-01T00:00:00Z")
+	resolved := f.land("fix: five\n\n"+trailer(fix), notesWith("5", "adapted"))
+	f.Git("switch", "--quiet", "main")
+	f.outcomes(f.apply(after+" "+resolved, "1.0"), "picked")
+	f.equal("picks", f.titles("v1.0.0..release-v1.0"), "fix: five\nfix: again")
+}
+
+func TestWorkThatOnlyPreparesForTheFixIsNotPushedAsIt(t *testing.T) {
+	f := start(t, nil)
+	f.landOn("release-v1.0", "v1.0.0", "fix: own", notesWith("5", "own"))
+	earlier := f.land("feat: five", notesWith("5", "feature"))
+	fix := f.land("fix: five", notesWith("5", "fixed feature"))
+	dir := f.apply(fix, "1.0").Results[0].Recovery.Worktree
+	inside := &testrepo.Repo{World: f.World, Dir: dir}
+	open := func(note string) *Line {
+		result := f.apply(fix, "1.0")
+		f.outcomes(result, "conflict!")
+		f.holds("note", result.Results[0].Recovery.Note, note)
+		return result.Results[0]
+	}
+
+	f.World.Run(dir, "sh", "-ec", "git cherry-pick --abort; ! git cherry-pick -x "+earlier)
+	inside.Write(notesWith("5", "own feature"))
+	inside.Git("add", "--all")
+	open("the pick of " + earlier[:9] + " is under way")
+	inside.Git("-c", "core.editor=true", "cherry-pick", "--continue")
+	line := open("none of the worktree's commits is the fix")
+	f.World.Run(f.Dir, "sh", "-ec", "! "+line.Recovery.Finish[0])
+	line.Recovery.Finish = line.Recovery.Finish[1:]
+	f.resolve(line, notesWith("5", "own fixed feature"))
+	f.outcomes(f.apply(fix, "1.0"), "conflict")
+	f.equal("picks", f.titles("v1.0.0..release-v1.0"), "fix: own\nfeat: five\nfix: five")
+}
+
+func TestProposalKeepsEveryCommitOfAResolution(t *testing.T) {
+	f, fix := conflicting(t)
+	o := options(fix, "1.1")
+	o.PullRequest = true
+	inside := &testrepo.Repo{World: f.World, Dir: f.carryOut(f.planWith(o)).Results[0].Recovery.Worktree}
+	inside.Commit("fix: in my words", notesWith("5", "adapted"))
+	inside.Commit("test: five", files{"test": "test\n"})
+	for range 2 {
+		f.outcomes(f.carryOut(f.planWith(o)), "conflict")
+		f.remoteHas("dovetail/backport-"+fix[:9]+"-release-v1.1", files{"notes": notesWith("5", "adapted")["notes"], "test": "test"})
+	}
+	// On the later commit, the trailer would have older lines take the test for the fix.
+	f.equal("trailer", f.RemoteGit("log", "--all", "--format=%s", "--grep=picked from"), "fix: in my words")
+}
+
+func TestFreshCloneLeavesOutAWaitingFixThatIsPresent(t *testing.T) {
+	f, fix := conflicting(t)
+	after := f.land("fix: after", files{"after": "after\n"})
+	f.apply(after, "1.1")
+	f.equal("pick", f.plan(fix+" "+after, "1.1").Results[0].Recovery.FreshClone[2], "git cherry-pick -x "+fix)
+}

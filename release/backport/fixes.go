@@ -1,6 +1,7 @@
 package backport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,47 @@ func (j *job) inOrder(ctx context.Context, ids []string) ([]string, error) {
 	}
 	// Main's own graph says in which order two side branches were merged.
 	history, err := j.repo.Lines(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--reverse"}, j.mainTip(), ids)...)
-	return slices.DeleteFunc(history, func(id string) bool { return !slices.Contains(ids, id) }), err
+	history = slices.DeleteFunc(history, func(id string) bool { return !slices.Contains(ids, id) })
+	if err != nil || len(j.mainTip()) == 0 {
+		return history, err
+	}
+	return j.interleave(ctx, history)
+}
+
+// interleave puts the commits of other branches among main's, and keeps the order of either kind.
+// A backport stands where its original landed, and any other commit where its own time says.
+func (j *job) interleave(ctx context.Context, ids []string) ([]string, error) {
+	main := j.ws.Main().Commit
+	outside, err := j.repo.Outside(ctx, main, ids)
+	if err != nil {
+		return nil, err
+	}
+	landed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return outside[id] })
+	var ordered []string
+	for _, id := range slices.DeleteFunc(ids, func(id string) bool { return !outside[id] }) {
+		for len(landed) > 0 {
+			if earlier, err := j.landedBefore(ctx, landed[0], id); err != nil {
+				return nil, err
+			} else if !earlier {
+				break
+			}
+			ordered, landed = append(ordered, landed[0]), landed[1:]
+		}
+		ordered = append(ordered, id)
+	}
+	return append(ordered, landed...), nil
+}
+
+func (j *job) landedBefore(ctx context.Context, onMain, other string) (bool, error) {
+	proof, err := j.proof(ctx, j.ws.Main().Commit, other)
+	if err != nil {
+		return false, err
+	}
+	if built, err := j.repo.Contains(ctx, cmp.Or(proof.Commit, other), onMain); built || err != nil || proof.Commit != "" {
+		return built, err
+	}
+	commits, err := j.commits([]string{onMain, other})
+	return err == nil && !commits[0].Time.After(commits[1].Time), err
 }
 
 // mainTip is empty where the remote has no default branch.

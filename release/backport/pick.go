@@ -152,7 +152,12 @@ func copyOf(c git.Commit, tree string) git.Draft {
 	return git.Draft{Tree: tree, Author: &c.Author, Message: withTrailer(c.Message, c.ID)}
 }
 
-func trailer(id string) string { return "(cherry picked from commit " + id + ")" }
+const pickedFrom = "(cherry picked from commit "
+
+func trailer(id string) string { return pickedFrom + id + ")" }
+
+// picks reports whether a message has the fix's trailer.
+func picks(message string, fix git.Commit) bool { return strings.Contains(message, trailer(fix.ID)) }
 
 var endsInTrailers = regexp.MustCompile(`\n\n(?:(?:[A-Za-z0-9-]+: .*|\(cherry picked from commit .*|[ \t]+\S.*)\n)+$`)
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dovetail-release/dovetail/release/internal/forge"
@@ -77,8 +78,9 @@ func (l *line) pullRequestText() (title, body string) {
 	return title, fmt.Sprintf("Backport to %s:\n\n%s\n\n%s\n", markdown.Code(l.Branch), strings.Join(entries, "\n"), strings.Join(trailers, "\n\n"))
 }
 
-// proposedCopy returns the pick of the fix on the line's open proposal, where a person may have resolved it.
-func (l *line) proposedCopy(ctx context.Context, fix git.Commit) ([]git.Commit, error) {
+// proposedResolution returns the pick of the fix on the line's open proposal, where a person may have
+// resolved it, with the commits around it that are no picks of the other fixes. Its worktree is gone by then.
+func (l *line) proposedResolution(ctx context.Context, fix git.Commit) ([]git.Commit, error) {
 	fork, err := l.job.ws.PushRemote(ctx)
 	if err != nil {
 		return nil, err
@@ -93,5 +95,30 @@ func (l *line) proposedCopy(ctx context.Context, fix git.Commit) ([]git.Commit, 
 			return nil, err
 		}
 	}
-	return l.job.exactCopy(ctx, refs[ref].Commit, fix)
+	proposed, err := l.job.repo.Log(ctx, "--reverse", "--first-parent", "--no-merges", refs[ref].Commit, "^"+l.Start)
+	isPick := func(c git.Commit) bool {
+		return slices.ContainsFunc(l.job.fixes, func(fix git.Commit) bool { return picks(c.Message, fix) })
+	}
+	first := slices.IndexFunc(proposed, func(c git.Commit) bool { return picks(c.Message, fix) })
+	if first < 0 || err != nil {
+		return nil, err
+	}
+	end := first + 1
+	for end < len(proposed) && (!isPick(proposed[end]) || picks(proposed[end].Message, fix)) {
+		end++
+	}
+	for first > 0 && !isPick(proposed[first-1]) && !l.adopted(proposed[first-1]) {
+		first--
+	}
+	return proposed[first:end], nil
+}
+
+// adopted reports whether the commit is part of an earlier fix's resolution.
+func (l *line) adopted(c git.Commit) bool {
+	for _, commits := range l.resolutions {
+		if slices.Contains(idsOf(commits), c.ID) {
+			return true
+		}
+	}
+	return false
 }

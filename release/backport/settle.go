@@ -14,7 +14,7 @@ import (
 func (l *line) settle(ctx context.Context, fix git.Commit, p *Pick, merge git.Merge) (err error) {
 	recovery := &Recovery{}
 	if w := l.worktrees[fix.ID]; w != nil && w.state != untouched {
-		if w.used, err = l.adopt(ctx, fix, w.commits); w.used {
+		if w.used, err = l.adopt(ctx, fix, w.commits, true); w.used {
 			p.Settled = "resolved in its worktree"
 		}
 	} else if p.Settled, err = l.settleAlone(ctx, fix, merge); err != nil {
@@ -33,11 +33,11 @@ func (l *line) settle(ctx context.Context, fix git.Commit, p *Pick, merge git.Me
 // settleAlone says what settled the conflict, if anything did.
 func (l *line) settleAlone(ctx context.Context, fix git.Commit, merge git.Merge) (string, error) {
 	if l.job.options.PullRequest {
-		proposed, err := l.proposedCopy(ctx, fix)
+		proposed, err := l.proposedResolution(ctx, fix)
 		if err != nil {
 			return "", err
 		}
-		if ok, err := l.adopt(ctx, fix, proposed); ok || err != nil {
+		if ok, err := l.adopt(ctx, fix, proposed, true); ok || err != nil {
 			return "resolved on " + l.proposalBranch(), err
 		}
 	}
@@ -55,7 +55,7 @@ func (l *line) settleAlone(ctx context.Context, fix git.Commit, merge git.Merge)
 		if err != nil {
 			return "", err
 		}
-		if ok, err := l.adopt(ctx, fix, commits); ok || err != nil {
+		if ok, err := l.adopt(ctx, fix, commits, false); ok || err != nil {
 			return "resolved as on " + newer.Branch, err
 		}
 	}
@@ -79,30 +79,25 @@ func (j *job) exactCopy(ctx context.Context, tip string, fix git.Commit) ([]git.
 		return nil, err
 	}
 	c, err := j.repo.Commit(proof.Commit)
-	const mark = "(cherry picked from commit "
-	if err != nil || !strings.Contains(c.Message, trailer(fix.ID)) || strings.Count(c.Message, mark) > strings.Count(fix.Message, mark)+1 {
+	if err != nil || !picks(c.Message, fix) || strings.Count(c.Message, pickedFrom) > strings.Count(fix.Message, pickedFrom)+1 {
 		return nil, err
 	}
 	return []git.Commit{c}, nil
 }
 
-// adopt takes commits in the fix's place, if they apply cleanly.
-func (l *line) adopt(ctx context.Context, fix git.Commit, commits []git.Commit) (bool, error) {
+// adopt takes commits in the fix's place, if they apply cleanly. One of them has its trailer, and own says that they were made for this line.
+func (l *line) adopt(ctx context.Context, fix git.Commit, commits []git.Commit, own bool) (bool, error) {
 	drafts, clean, err := l.job.replay(ctx, commits, l.tree)
 	if !clean || err != nil {
 		return false, err
 	}
-	if len(drafts) == 0 {
+	if !slices.ContainsFunc(drafts, func(d git.Draft) bool { return picks(d.Message, fix) }) {
 		// Only on its own line does an empty resolution show that the fix is not needed.
-		if w := l.worktrees[fix.ID]; len(commits) == 0 || w == nil || w.state != resolved {
+		at := slices.IndexFunc(commits, func(c git.Commit) bool { return picks(c.Message, fix) })
+		if at < 0 || !own {
 			return false, nil
 		}
-		last := commits[len(commits)-1]
-		drafts = []git.Draft{{Tree: l.tree, Author: &last.Author, Message: last.Message}}
-	}
-	if !slices.ContainsFunc(drafts, func(d git.Draft) bool { return strings.Contains(d.Message, trailer(fix.ID)) }) {
-		last := &drafts[len(drafts)-1]
-		last.Message = withTrailer(last.Message, fix.ID)
+		drafts = slices.Insert(drafts, 0, git.Draft{Tree: l.tree, Author: &commits[at].Author, Message: commits[at].Message})
 	}
 	l.add(drafts...)
 	l.resolutions[fix.ID] = commits

@@ -12,8 +12,7 @@ import (
 
 func (l *line) planSteps(ctx context.Context) error {
 	if l.Open {
-		l.planWorktree()
-		return nil
+		return l.planWorktree(ctx)
 	}
 	spent, err := l.spentWorktrees(ctx)
 	if err != nil {
@@ -107,14 +106,16 @@ func (l *line) push(ctx context.Context) error {
 	return nil
 }
 
-func (l *line) planWorktree() {
+func (l *line) planWorktree(ctx context.Context) (err error) {
 	fix := l.job.fixes[l.blocked]
-	l.Recovery.FreshClone = l.freshClone()
+	if l.Recovery.FreshClone, err = l.freshClone(ctx); err != nil {
+		return err
+	}
 	title := fmt.Sprintf("prepare a worktree for the conflict of %s on %s", git.Short(fix.ID), l.Branch)
-	if w := l.worktrees[fix.ID]; w != nil && (w.state != untouched || w.picking && w.baseTree == l.tree) {
+	if w := l.worktrees[fix.ID]; w != nil && (w.state != untouched || w.picking != "" && w.baseTree == l.tree) {
 		l.describe(w)
 		l.steps.Add(plan.Done(title))
-		return
+		return nil
 	}
 	l.steps.Add(plan.Do(title, func(ctx context.Context) error {
 		err := l.prepareWorktree(ctx, fix)
@@ -123,6 +124,7 @@ func (l *line) planWorktree() {
 		}
 		return err
 	}).Independent())
+	return nil
 }
 
 // spentWorktrees returns the fixes whose worktrees hold nothing that the finished line lacks, and warns of the others.

@@ -1,7 +1,6 @@
 package backport
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +26,7 @@ const (
 	untouched state = iota // holds no work, and may be removed
 	editing                // the pick is not staged yet
 	unclean                // it is staged or committed, but more is to do
+	unpicked               // it has commits, but the fix is not among them
 	resolved
 )
 
@@ -33,8 +34,9 @@ const (
 type worktree struct {
 	*git.Worktree
 	state state
-	// picking reports that git's cherry-pick is still under way, on a commit with the files baseTree.
-	picking  bool
+	// picking is the commit whose cherry-pick is under way there. A person may have started another than the fix's.
+	picking string
+	// baseTree is the files on which the fix's pick began.
 	baseTree string
 	// note says what an unclean worktree needs.
 	note string
@@ -73,32 +75,61 @@ func (l *line) readWorktree(ctx context.Context, fix git.Commit) (*worktree, err
 	if w.baseTree, err = w.Run(ctx, "rev-parse", "--quiet", "--verify", baseRef+"^{tree}"); run.Exited(err, 1) {
 		return w, nil
 	}
-	_, pickErr := w.Resolve(ctx, "CHERRY_PICK_HEAD")
-	w.picking = pickErr == nil
+	// It stays empty where no pick is under way.
+	w.picking, _ = w.Resolve(ctx, "CHERRY_PICK_HEAD")
 	commits, logErr := w.Log(ctx, "--reverse", "--first-parent", "HEAD", "^"+baseRef, "^"+l.Start)
-	if err == nil && w.picking && len(commits) == 0 {
+	if err := errors.Join(err, logErr); err != nil {
+		return nil, err
+	}
+	if w.picking == fix.ID {
 		if staged, err := w.staged(ctx, fix); err != nil {
 			return nil, err
 		} else if staged != nil {
-			return w, w.accept(ctx, fix, staged)
+			return w, w.accept(fix, append(commits, staged...))
 		}
 	}
-	pending, statusErr := w.uncommitted(ctx, len(commits) == 0)
-	if err := errors.Join(err, logErr, statusErr); err != nil {
+	pending, err := w.uncommitted(ctx, w.picking == fix.ID && len(commits) == 0)
+	if err != nil {
 		return nil, err
 	}
 	switch _, rebasing := os.Stat(filepath.Join(gitDir, "rebase-merge")); {
 	case rebasing == nil:
 		w.state, w.note = unclean, "a rebase is under way there: finish it with git rebase --continue"
+	case w.picking != "" && w.picking != fix.ID:
+		w.state, w.note = unclean, "the pick of "+git.Short(w.picking)+" is under way there: finish it with git cherry-pick --continue"
 	case len(commits) == 0 && len(pending) == 0:
-	case w.picking:
+	case w.picking != "":
 		w.state = editing
 	case len(pending) > 0:
 		w.state, w.note = unclean, "it has uncommitted changes: commit or discard "+strings.Join(pending, ", ")
 	default:
-		return w, w.accept(ctx, fix, commits)
+		at, err := l.job.among(ctx, commits, fix)
+		if at < 0 || err != nil {
+			w.state = unpicked
+			return w, err
+		}
+		if !picks(commits[at].Message, fix) {
+			commits[at].Message = withTrailer(commits[at].Message, fix.ID)
+		}
+		return w, w.accept(fix, commits)
 	}
 	return w, nil
+}
+
+// among returns which of a person's commits is the fix, or -1. The fix's
+// trailer on one that only prepares for it would hide for good that it is missing.
+func (j *job) among(ctx context.Context, commits []git.Commit, fix git.Commit) (int, error) {
+	if at := slices.IndexFunc(commits, func(c git.Commit) bool { return picks(c.Message, fix) }); at >= 0 {
+		return at, nil
+	}
+	proof, err := j.proof(ctx, commits[len(commits)-1].ID, fix.ID)
+	if at := slices.Index(idsOf(commits), proof.Commit); at >= 0 && proof.Present() {
+		return at, err
+	}
+	// git commit ends a pick with the fix's author and date, whatever message it is given.
+	return slices.IndexFunc(commits, func(c git.Commit) bool {
+		return c.Author.Email == fix.Author.Email && c.Author.When.Equal(fix.Author.When) && !strings.Contains(c.Message, pickedFrom)
+	}), err
 }
 
 // staged returns the pick as a commit once all of it is staged. Git's own --continue
@@ -122,7 +153,7 @@ func (w *worktree) staged(ctx context.Context, fix git.Commit) ([]git.Commit, er
 
 // uncommitted lists the files with a person's changes. In the first pick, git's own do not count.
 func (w *worktree) uncommitted(ctx context.Context, first bool) ([]string, error) {
-	if w.picking && first {
+	if first {
 		return w.changed(ctx, "AUTO_MERGE", "--")
 	}
 	return w.changed(ctx, "HEAD", "--")
@@ -137,7 +168,7 @@ func (w *worktree) changed(ctx context.Context, args ...string) ([]string, error
 }
 
 // accept takes the commits as the resolution, unless they leave conflict markers behind.
-func (w *worktree) accept(ctx context.Context, fix git.Commit, commits []git.Commit) error {
+func (w *worktree) accept(fix git.Commit, commits []git.Commit) error {
 	last := commits[len(commits)-1]
 	var trees [3]*git.Tree
 	for i, id := range []string{last.Tree, w.baseTree, fix.Tree} {
@@ -146,10 +177,13 @@ func (w *worktree) accept(ctx context.Context, fix git.Commit, commits []git.Com
 			return err
 		}
 	}
-	changed, err := trees[1].Changed(ctx, trees[0])
-	marked := slices.DeleteFunc(changed, func(name string) bool {
-		return markers(trees[0], name) <= max(markers(trees[1], name), markers(trees[2], name))
-	})
+	changed, err := trees[1].Changes(trees[0])
+	var marked []string
+	for _, file := range changed {
+		if markers(trees[0], file.Path) > max(markers(trees[1], file.Path), markers(trees[2], file.Path)) {
+			marked = append(marked, file.Path)
+		}
+	}
 	if len(marked) > 0 {
 		w.state, w.note = unclean, "conflict markers are left: remove them from "+strings.Join(marked, ", ")
 	} else {
@@ -158,16 +192,13 @@ func (w *worktree) accept(ctx context.Context, fix git.Commit, commits []git.Com
 	return err
 }
 
+// A marker has more than seven signs where the attribute conflict-marker-size says so.
+var marker = regexp.MustCompile(`(?m)^(?:<{7,}|>{7,}) `)
+
 func markers(tree fs.FS, name string) int {
 	// A file that is not there, or cannot be read, was not written with markers.
 	data, _ := fs.ReadFile(tree, name)
-	count := 0
-	for line := range bytes.Lines(data) {
-		if bytes.HasPrefix(line, []byte("<<<<<<< ")) || bytes.HasPrefix(line, []byte(">>>>>>> ")) {
-			count++
-		}
-	}
-	return count
+	return len(marker.FindAllIndex(data, -1))
 }
 
 // prepareWorktree leaves git's own cherry-pick of the fix stopped at its conflict, on top of the earlier picks.
@@ -183,7 +214,7 @@ func (l *line) prepareWorktree(ctx context.Context, fix git.Commit) error {
 	if err != nil {
 		return err
 	}
-	if _, err = w.Run(ctx, append([]string{"-c", "rerere.autoUpdate=false"}, pickArguments(fix)...)...); err == nil || run.Exited(err, 1) {
+	if _, err = w.Run(ctx, append([]string{"-c", "rerere.autoUpdate=false", "-c", "pull.twohead=ort"}, pickArguments(fix)...)...); err == nil || run.Exited(err, 1) {
 		_, err = w.Run(ctx, "update-ref", baseRef, base)
 	}
 	if err != nil {
