@@ -83,7 +83,7 @@ func Plan(ctx context.Context, ws *workspace.Workspace, o Options) (*Result, err
 }
 
 func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err error) {
-	if _, err := ws.Enter(ctx, nil); err != nil {
+	if ws, err = ws.Enter(ctx, nil); err != nil {
 		return nil, err
 	}
 	j = &job{ws: ws, repo: git.Of(ws), options: o, result: &Result{}, index: presence.New(git.Of(ws))}
