@@ -84,11 +84,10 @@ func (b *branch) restored(ctx context.Context, e *entry) (bool, error) {
 	exactly := true
 	for i, file := range e.files {
 		id, err := b.tree.ObjectID(file.Path)
-		if err != nil && !errors.Is(err, fs.ErrInvalid) {
-			return false, err
-		}
-		if err != nil || id == file.New {
+		if errors.Is(err, fs.ErrInvalid) {
 			return false, nil
+		} else if err != nil || id == file.New {
+			return false, err
 		}
 		if id == file.Old {
 			continue
