@@ -68,7 +68,7 @@ func TestAProvidersConfigIsInferred(t *testing.T) {
 	}
 	for text, valid := range map[string]bool{
 		draft.Text: true, "lines: {'1.9': {upstream: {crds: old}}}": true, "ignore: tools\nkubernetes: {min: 1.30}\nregistry:": true,
-		"registery: x": false, "tags: sign": false, "charts: [{versioning: app}]": false, "rules: {nope: 'off'}": false,
+		"registries: x": false, "tags: sign": false, "charts: [{versioning: app}]": false, "rules: {nope: 'off'}": false,
 	} {
 		_, parseErr := config.Parse("text", []byte(text))
 		if schemaErr := validate(t, text); (schemaErr == nil) != valid || (parseErr == nil) != valid {

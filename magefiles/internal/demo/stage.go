@@ -46,11 +46,11 @@ func newStage(ctx context.Context, out io.Writer, dir, registry string) *stage {
 		"DOVETAIL_CACHE=" + filepath.Join(dir, "cache"), "DOVETAIL_CONFIG=", "GITHUB_ACTIONS=", "GITHUB_REPOSITORY=", "GITHUB_TOKEN=", "GH_TOKEN=",
 	}
 	s.env = append(os.Environ(), own...)
-	script := fmt.Sprintf("export PATH=%s:\"$PATH\"\n", quote(filepath.Dir(s.mage())))
+	script := []string{fmt.Sprintf(`PATH=%s:"$PATH"`, quote(filepath.Dir(s.mage())))}
 	for _, entry := range own {
-		script += "export " + quote(entry) + "\n"
+		script = append(script, quote(entry))
 	}
-	s.write("env.sh", script)
+	s.write("env.sh", "export "+strings.Join(script, "\nexport ")+"\n")
 	// This very program is the compiled magefile, so the repositories need none.
 	self, err := os.Executable()
 	program, readErr := os.ReadFile(self)

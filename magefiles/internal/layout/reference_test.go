@@ -98,15 +98,16 @@ func targetSection(t *testing.T, f *ast.FuncDecl, signature string) string {
 		name = fmt.Sprint(f.Recv.List[0].Type, ":", name)
 	}
 	help := strings.Replace(f.Doc.Text(), f.Name.Name, "It", 1)
-	section := fmt.Sprintf("\n## %s\n\n%s\n| Argument | Meaning |\n|---|---|\n", strings.ToLower(name), help)
+	var section strings.Builder
+	fmt.Fprintf(&section, "\n## %s\n\n%s\n| Argument | Meaning |\n|---|---|\n", strings.ToLower(name), help)
 	for _, m := range parameter.FindAllStringSubmatch(signature, -1) {
 		if m[4] == "" && m[2] != "" {
 			t.Errorf("-%s of %s needs a comment, which is its help", m[1], name)
 		}
 		argument := map[string]string{"string": strings.ToUpper(m[1]), "*string": "-" + m[1] + "=", "*int": "-" + m[1] + "=", "*bool": "-" + m[1]}[m[2]+m[3]]
-		section += fmt.Sprintf("| `%s` | %s |\n", argument, strings.ReplaceAll(m[4], "|", `\|`))
+		fmt.Fprintf(&section, "| `%s` | %s |\n", argument, strings.ReplaceAll(m[4], "|", `\|`))
 	}
-	return section
+	return section.String()
 }
 
 var link = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)

@@ -135,7 +135,10 @@ func onProviderLine(t *testing.T, r *rig) *testrepo.Repo {
 
 func withFleet(_ *testing.T, r *rig) *testrepo.Repo {
 	up := releasedUpstream(r, testrepo.Files{".dovetail.yaml": "providers: [{repo: https://example.test/east, trusted: true}]\n"})
-	releasedProvider(r)
+	// Were main still at its tag, its bump and the line's would be one commit whenever they fall in the same second.
+	east := releasedProvider(r)
+	east.Commit("docs: move on", nil)
+	east.Push()
 	up.Commit("fix: size", sized("2"))
 	up.Push()
 	return up

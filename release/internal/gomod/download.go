@@ -50,7 +50,7 @@ func DownloadFor(ctx context.Context, env run.Env, limit time.Duration, goSum []
 		args = append(args, m.String())
 	}
 	// An empty module keeps out the replacements of any module around the temporary folder.
-	dir, err := os.MkdirTemp("", "dovetail-download-")
+	dir, err := run.TempDir("", "download")
 	if err != nil {
 		return nil, err
 	}
