@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,9 +11,12 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+
+	"github.com/dovetail-release/dovetail/magefiles/internal/ui"
 )
 
 const (
@@ -23,12 +27,16 @@ const (
 	modulePath = "dovetail.invalid/magefiles"
 )
 
-var mageTag = regexp.MustCompile(`(?m)^//\s*(go:build|\+build)\s.*\bmage\b`)
+// mageTag matches a constraint that asks for the tag, and not one such as !mage or mage_output_file.
+var mageTag = regexp.MustCompile(`(?m)^//\s*(go:build|\+build)\s(.*[\s(,|&])?mage\b`)
 
 // usersMagefile returns a magefile that adopt did not set up, or "". A magefiles folder beside it would hide its targets.
 func (a *adoption) usersMagefile() (string, error) {
 	if data, _ := a.root.ReadFile("magefiles/go.mod"); modfile.ModulePath(data) == modulePath {
 		return "", nil
+	}
+	if info, err := a.root.Stat("magefiles"); err == nil && !info.IsDir() {
+		return "", errors.New("magefiles is a file, and Mage needs that name for its folder\n  fix: rename it")
 	}
 	inFolder, _ := fs.Glob(a.root.FS(), "magefiles/*.go")
 	if len(inFolder) > 0 {
@@ -52,6 +60,15 @@ func ownVersion() string {
 		return info.Main.Version
 	}
 	return ""
+}
+
+// ownCheckout returns the folder that a build with no version was made from.
+func ownCheckout() (string, error) {
+	_, source, _, _ := runtime.Caller(0)
+	if !filepath.IsAbs(source) {
+		return "", errors.New("this build of adopt has no version, and does not know its checkout\n  fix: run it as adopt@VERSION, or without -trimpath")
+	}
+	return filepath.ToSlash(filepath.Join(source, "..", "..", "..")), nil
 }
 
 // writeMagefiles makes magefiles/ a module of its own, so that the repository's go.mod stays as it is.
@@ -93,16 +110,22 @@ func (a *adoption) requireDovetail(existing []byte) error {
 		return err
 	}
 	version := ownVersion()
-	err = errors.Join(file.AddModuleStmt(modulePath), file.AddTool("github.com/magefile/mage"), file.DropReplace(dovetailModule, ""))
-	if version == "" {
-		_, source, _, _ := runtime.Caller(0)
-		if !filepath.IsAbs(source) {
-			return errors.New("this build of adopt has no version, and does not know its checkout\n  fix: run it as adopt@VERSION, or without -trimpath")
-		}
-		version = "v0.0.0"
-		err = errors.Join(err, file.AddReplace(dovetailModule, "", filepath.ToSlash(filepath.Join(source, "..", "..", "..")), ""))
+	err = errors.Join(file.AddModuleStmt(modulePath), file.AddTool("github.com/magefile/mage"))
+	// Adopt only ever replaces Dovetail with a folder, so a replacement with a version is the user's fork.
+	forked := slices.ContainsFunc(file.Replace, func(r *modfile.Replace) bool { return r.Old.Path == dovetailModule && r.New.Version != "" })
+	switch {
+	case forked:
+		a.Printf("%s your replace of Dovetail in magefiles/go.mod, which decides the version", ui.Notable("kept    "))
+	case version != "":
+		err = errors.Join(err, file.DropReplace(dovetailModule, ""))
+	default:
+		checkout, unknown := ownCheckout()
+		err = errors.Join(err, unknown, file.AddReplace(dovetailModule, "", checkout, ""))
 	}
-	if err := errors.Join(err, file.AddRequire(dovetailModule, version), a.root.MkdirAll("magefiles", 0o755)); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.AddRequire(dovetailModule, cmp.Or(version, "v0.0.0")), a.root.MkdirAll("magefiles", 0o755)); err != nil {
 		return err
 	}
 	file.Cleanup()
@@ -119,4 +142,20 @@ func (a *adoption) shieldFromWorkspace(goMod []byte) error {
 		return err
 	}
 	return a.writeOwn("magefiles/go.work", "// %s\n", fmt.Sprintf("\ngo %s\n\nuse .\n", file.Go.Version))
+}
+
+// getCommands are the commands that add Dovetail to the module of the user's own magefile.
+func (a *adoption) getCommands() []string {
+	goThere := "go"
+	if a.exists("magefiles/go.mod") {
+		goThere = "go -C magefiles"
+	}
+	checkout, err := ownCheckout()
+	if version := ownVersion(); version != "" || err != nil {
+		return []string{fmt.Sprintf("%s get %s@%s", goThere, targetsPackage, cmp.Or(version, "VERSION"))}
+	}
+	return []string{
+		fmt.Sprintf("%s mod edit -require %s@v0.0.0 -replace %q", goThere, dovetailModule, dovetailModule+"="+checkout),
+		goThere + " mod tidy",
+	}
 }

@@ -33,7 +33,7 @@ type adoption struct {
 }
 
 func main() {
-	names := flag.String("workflows", "", "copy these GitHub workflows, or `all` of them, to .github/workflows")
+	names := flag.String("workflows", "", "copy the GitHub workflows of these `names`, or all, to .github/workflows")
 	flag.Parse()
 	stderr := ui.NewPrinter(os.Stderr, os.Environ())
 	chosen, err := chooseWorkflows(*names)
@@ -121,9 +121,10 @@ func (a *adoption) advise(draft *infer.Draft, usersMagefile string) {
 	}
 	if usersMagefile != "" {
 		a.Printf("\n%s is yours, so add the targets to its imports, with a prefix after mage:import if names clash:\n", usersMagefile)
-		a.Printf("  //mage:import\n  _ %q\n\nand run: go get %[1]s@%s", targetsPackage, cmp.Or(ownVersion(), "VERSION"))
+		a.Printf("  //mage:import\n  _ %q\n\nand run:\n\n  %s", targetsPackage, strings.Join(a.getCommands(), "\n  "))
 	}
-	a.Printf("\nNext, see what a release would be. Without -yes it changes nothing:\n\n  %s", ui.Bold(a.mageCommand(usersMagefile != "")+" release"))
+	a.Printf("\nNext, commit these files, and in %s see what a release would be. Without -yes it changes nothing:\n\n  %s",
+		a.ws.Dir(), ui.Bold(a.mageCommand(usersMagefile != "")+" release"))
 }
 
 func (a *adoption) list(title string, items []string) {
@@ -134,6 +135,10 @@ func (a *adoption) list(title string, items []string) {
 
 // mageCommand falls back on the Mage that magefiles/go.mod pins.
 func (a *adoption) mageCommand(hasOwn bool) string {
+	if hasOwn && a.exists("magefiles/go.mod") {
+		// Mage resolves mage:import in the module of the folder that it starts in.
+		return "go -C magefiles run github.com/magefile/mage -d .."
+	}
 	if _, err := exec.LookPath("mage"); err == nil || hasOwn {
 		return "mage"
 	}

@@ -3,6 +3,7 @@ package infer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -36,9 +37,15 @@ type guess struct {
 // branch pattern from the head's commit. It may download a few dependencies.
 func Config(ctx context.Context, ws *workspace.Workspace) (*Draft, error) {
 	g := &guess{ws: ws, config: config.Default()}
+	if ws.Head.Commit == "" {
+		return nil, errors.New("the repository has no commits, and the config is inferred from the last one\n  fix: commit your module first")
+	}
 	var err error
 	if g.files, err = ws.Files(); err != nil {
-		return nil, fmt.Errorf("%w\n  fix: commit your module first", err)
+		return nil, err
+	}
+	if _, err := fs.Stat(g.files, "go.mod"); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the last commit has no go.mod in the repository's root\n  fix: run go mod init and commit the file; if all of your modules are nested, create an empty %s", config.FileName)
 	}
 	if g.module, err = gomod.Need(g.files, "."); err != nil {
 		return nil, err

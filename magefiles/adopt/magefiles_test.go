@@ -1,0 +1,68 @@
+package main
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/dovetail-release/dovetail/magefiles/internal/ui"
+)
+
+func adoptionOf(t *testing.T, name, content string) *adoption {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, fstest.MapFS{name: {Data: []byte(content)}}); err != nil {
+		t.Fatal(err)
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = root.Close() })
+	return &adoption{Printer: ui.NewPrinter(io.Discard, nil), root: root}
+}
+
+func TestOnlyAFileThatAsksForTheTagIsAMagefile(t *testing.T) {
+	t.Parallel()
+	for constraint, want := range map[string]string{
+		"//go:build mage": "a.go", "\ufeff// +build linux,mage\r": "a.go", "//go:build (mage || tools)": "a.go",
+		"//go:build !mage": "", "//go:build linux && !mage": "", "//go:build image": "",
+	} {
+		if got, err := adoptionOf(t, "a.go", constraint+"\n\npackage a\n").usersMagefile(); got != want || err != nil {
+			t.Errorf("%q: got %q, %v", constraint, got, err)
+		}
+	}
+}
+
+func TestWhatIsInTheWayOfTheFolderIsNamed(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]string{"magefiles": "is a file", "magefiles/go.mod": "is yours"} {
+		if _, err := adoptionOf(t, name, "module mine\n").usersMagefile(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}
+
+func TestARerunKeepsGoModAndAUsersFork(t *testing.T) {
+	t.Parallel()
+	checkout, err := ownCheckout()
+	if err != nil {
+		t.Skip(err)
+	}
+	for _, replacement := range []string{`"` + checkout + `"`, "example.com/fork v1.2.3"} {
+		if !strings.Contains(checkout, " ") {
+			replacement = strings.Trim(replacement, `"`)
+		}
+		before := "module " + modulePath + "\n\ntool github.com/magefile/mage\n\nreplace " + dovetailModule + " => " + replacement +
+			"\n\nrequire " + dovetailModule + " v0.0.0\n"
+		a := adoptionOf(t, "magefiles/go.mod", before)
+		if err := a.requireDovetail([]byte(before)); err != nil {
+			t.Fatal(err)
+		}
+		if after, err := a.root.ReadFile("magefiles/go.mod"); string(after) != before || err != nil {
+			t.Errorf("%v: go.mod became\n%s", err, after)
+		}
+	}
+}
