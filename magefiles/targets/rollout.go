@@ -27,6 +27,11 @@ func Rollout(ctx context.Context,
 		c.answer = result
 		c.progress.Stop()
 		c.Rollout(result.Rows)
+		// What blocks a row later is in the error of its step.
+		var blocked []plan.Problem
+		for _, row := range result.Rows {
+			blocked = append(blocked, row.Problems...)
+		}
 		planned := len(result.Problems)
 		err = c.apply(ctx, &result.Plan)
 		c.Problems(result.Problems[planned:])
@@ -34,9 +39,7 @@ func Rollout(ctx context.Context,
 			c.Blank()
 			c.Rollout(result.Rows)
 		}
-		for _, row := range result.Rows {
-			c.Problems(row.Problems)
-		}
+		c.Problems(blocked)
 		if err != nil {
 			return err
 		}
