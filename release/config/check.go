@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/dovetail-release/dovetail/charts/yamlfile"
 )
 
 // A checker walks a document beside the type that it will be decoded into.
@@ -96,32 +98,23 @@ func (c *checker) entries(node *yaml.Node, t reflect.Type, parent string, tag re
 }
 
 // merged returns a mapping's keys and values, with those that it takes from others through "<<".
+// A key that it spells twice stays twice, for the decoder to refuse.
 func merged(node *yaml.Node) []*yaml.Node {
-	var own, inherited []*yaml.Node
+	var content []*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
 		if pair[0].Tag != "!!merge" {
-			own = append(own, pair...)
-			continue
-		}
-		sources := pair[1:]
-		if pair[1].Kind == yaml.SequenceNode {
-			sources = pair[1].Content
-		}
-		for _, source := range sources {
-			if source.Alias != nil {
-				source = source.Alias
-			}
-			if source.Kind == yaml.MappingNode {
-				inherited = append(inherited, merged(source)...)
-			}
+			content = append(content, pair...)
 		}
 	}
-	for pair := range slices.Chunk(inherited, 2) {
-		if lookup(own, pair[0].Value) == nil {
-			own = append(own, pair...)
+	if len(content) == len(node.Content) {
+		return content
+	}
+	for pair := range slices.Chunk(yamlfile.Expand(node).Content, 2) {
+		if lookup(content, pair[0].Value) == nil {
+			content = append(content, pair...)
 		}
 	}
-	return own
+	return content
 }
 
 func lookup(content []*yaml.Node, key string) *yaml.Node {
