@@ -19,6 +19,8 @@ const (
 	maxBytes = 32 << 20
 	maxNodes = 2_000_000
 	maxDepth = 200
+	// To decode a mapping, the YAML library compares each of its keys with every other.
+	maxKeys = 10_000
 )
 
 // Parse returns the root node of each document in data, leaving out empty ones.
@@ -58,10 +60,15 @@ func measure(node *yaml.Node, depth int, budget *int) error {
 	if node.Alias != nil {
 		return measure(node.Alias, depth+1, budget)
 	}
+	before := *budget
 	for _, child := range node.Content {
 		if err := measure(child, depth+1, budget); err != nil {
 			return err
 		}
+	}
+	// Only a mapping with that many values below it is worth resolving its merge keys.
+	if node.Kind == yaml.MappingNode && before-*budget > 2*maxKeys && max(len(node.Content), len(entries(node))) > 2*maxKeys {
+		return fmt.Errorf("line %d: a mapping has more than the limit of %d keys: group them", node.Line, maxKeys)
 	}
 	return nil
 }

@@ -1,0 +1,33 @@
+package yamlfile_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/dovetail-release/dovetail/charts/yamlfile"
+)
+
+func TestAMappingHasAtMostTenThousandKeys(t *testing.T) {
+	t.Parallel()
+	keys := func(prefix string, n int) string {
+		var pairs []string
+		for i := range n {
+			pairs = append(pairs, fmt.Sprintf("%s%d: x", prefix, i))
+		}
+		return "{" + strings.Join(pairs, ", ") + "}"
+	}
+	if _, err := yamlfile.Parse("f.yaml", []byte("a: "+keys("a", 10_000)+"\nb: "+keys("b", 10_000))); err != nil {
+		t.Error(err)
+	}
+	for about, mapping := range map[string]string{
+		"plain":    keys("a", 10_001),
+		"merged":   "{<<: [" + keys("a", 6_000) + ", " + keys("b", 6_000) + "]}",
+		"repeated": "{" + strings.Repeat("a: x, ", 10_001) + "}",
+	} {
+		const want = "f.yaml:2: a mapping has more than the limit of 10000 keys"
+		if _, err := yamlfile.Parse("f.yaml", []byte("a: 1\nb: "+mapping)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", about, err, want)
+		}
+	}
+}
