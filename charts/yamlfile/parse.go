@@ -38,7 +38,7 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return nil, Locate(name, err)
+			return nil, Locate(name, advise(err))
 		}
 		root := document.Content[0]
 		if err := measure(root, 0, &budget); err != nil {
@@ -48,6 +48,17 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 			roots = append(roots, root)
 		}
 	}
+}
+
+// advise adds the way out to those errors of the parser that do not suggest it.
+func advise(err error) error {
+	switch message := err.Error(); {
+	case strings.HasSuffix(message, "cannot start any token"):
+		return fmt.Errorf("%w: indent with spaces, not tabs, and quote a value that starts with @, %% or `", err)
+	case strings.Contains(message, "UTF-8"):
+		return fmt.Errorf("%w: save the file as UTF-8", err)
+	}
+	return err
 }
 
 func measure(node *yaml.Node, depth int, budget *int) error {

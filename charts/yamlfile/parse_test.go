@@ -31,3 +31,16 @@ func TestAMappingHasAtMostTenThousandKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestObscureSyntaxErrorsGiveTheWayOut(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"a:\n\tb: 1\n":       "f.yaml:2: found character that cannot start any token: indent with spaces",
+		"a: 1\nb: @stable\n": "quote a value that starts with @",
+		"# caf\xe9\na: 1\n":  "save the file as UTF-8",
+	} {
+		if _, err := yamlfile.Parse("f.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
