@@ -147,7 +147,11 @@ func (c *Chart) Values() (*yaml.Node, error) {
 		if root.Kind != yaml.MappingNode {
 			return nil, fmt.Errorf("%s:%d: the file must hold keys with values: write it as key: value", c.place(valuesFile), root.Line)
 		}
-		overlay(values, yamlfile.Expand(root))
+		expanded := yamlfile.Expand(root)
+		if err := expanded.Decode(new(any)); err != nil {
+			return nil, fmt.Errorf("%w: Helm would not load it, as when a value starts with {{ and has no quotes", yamlfile.Locate(c.place(valuesFile), err))
+		}
+		overlay(values, expanded)
 	}
 	c.values = values
 	return values, nil

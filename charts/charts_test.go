@@ -118,6 +118,7 @@ func TestLoadNamesTheCause(t *testing.T) {
 		huge[fmt.Sprint("app/", i)] = "-> ../block"
 	}
 	huge["block"] = block
+	aliased := "a: &a [" + strings.Repeat("x, ", 500) + "]\nb: [" + strings.Repeat("*a, ", 500) + "]\n"
 	for want, f := range map[string]files{
 		"app/Chart.yaml:2: ":                         {"app/Chart.yaml": "name: app\n\tversion: 1\n"},
 		`app/Chart.yaml:2: "one" is not a chart's`:   {"app/Chart.yaml": "name: app\nversion: one\n"},
@@ -129,6 +130,8 @@ func TestLoadNamesTheCause(t *testing.T) {
 		"app/.helmignore:2: Helm does not take **":   {"app/.helmignore": "a\n**/b"},
 		`"[a" is not a pattern`:                      {"app/.helmignore": "[a"},
 		"app/values.yaml:1: the file must hold keys": {"app/values.yaml": "- a"},
+		"app/values.yaml:1: aliases make the":        {"app/values.yaml": aliased},
+		"app/values.yaml: invalid map key":           {"app/values.yaml": "a: {{ .Release.Name }}"},
 		"values.schema.json is not JSON":             {"app/values.schema.json": "{"},
 		"app/gone: file does not exist: point the":   {"app/gone": "-> missing"},
 		"app/charts/README.md is no chart":           {"app/charts/README.md": "hello"},

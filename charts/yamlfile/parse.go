@@ -21,6 +21,9 @@ const (
 	maxDepth = 200
 	// To decode a mapping, the YAML library compares each of its keys with every other.
 	maxKeys = 10_000
+	// Helm refuses a document that grows more through its aliases, unless it stays small.
+	maxGrowth     = 100
+	smallDocument = 1_000
 )
 
 // Parse returns the root node of each document in data, leaving out empty ones.
@@ -40,9 +43,12 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 		} else if err != nil {
 			return nil, Locate(name, advise(err))
 		}
-		root := document.Content[0]
+		root, before := document.Content[0], budget
 		if err := measure(root, 0, &budget); err != nil {
 			return nil, Locate(name, err)
+		}
+		if before-budget > maxGrowth*count(root) && before-budget > smallDocument {
+			return nil, fmt.Errorf("%s:%d: aliases make the document more than the limit of %d times as large: write the values out", name, root.Line, maxGrowth)
 		}
 		if root.Tag != "!!null" {
 			roots = append(roots, root)
@@ -82,6 +88,15 @@ func measure(node *yaml.Node, depth int, budget *int) error {
 		return fmt.Errorf("line %d: a mapping has more than the limit of %d keys: group them", node.Line, maxKeys)
 	}
 	return nil
+}
+
+// count returns the number of nodes as they are written, with an alias as one.
+func count(node *yaml.Node) int {
+	n := 1
+	for _, child := range node.Content {
+		n += count(child)
+	}
+	return n
 }
 
 var linePrefix = regexp.MustCompile(`^line (\d+): `)

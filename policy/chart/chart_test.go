@@ -67,6 +67,7 @@ func TestValues(t *testing.T) {
 		{"x: {image: {tag: 1.2}}", "x: {image: {tag: 1.2.1}}", "fix image-changed x.image.tag"},
 		{"main: {tag: a, pullPolicy: a}", "main: {tag: b, pullPolicy: b}", "review default-changed main.pullPolicy; fix image-changed main.tag"},
 		{"a: true\nb: {c: 1.0}\nd: {c: 1}", "\ufeff# hi\r\nb: &m {c: 1}\r\nd: {<<: *m}\r\n---\r\na: on\r\n", other},
+		{"a: 1", "a: x\na: 1", other},
 		{"a: .nan", "a: .nan # still", other},
 	})
 }
