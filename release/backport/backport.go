@@ -23,7 +23,7 @@ import (
 type Options struct {
 	// Fixes are git revisions, or pull requests as pr/N, in any order.
 	Fixes []string
-	// To is what [Destinations] takes.
+	// To holds lines such as "1.9", ranges such as "1.6..1.9", branches and "supported".
 	To []string
 	// PullRequest proposes each line's picks, and leaves its branch alone.
 	PullRequest bool
@@ -90,7 +90,7 @@ func begin(ctx context.Context, ws *workspace.Workspace, o Options) (j *job, err
 	if j.remote, err = ws.Remote(ctx); err != nil {
 		return nil, err
 	}
-	destinations, err := Destinations(ws, o.To)
+	destinations, err := allDestinations(ws, o.To)
 	if err != nil {
 		return nil, err
 	}

@@ -26,10 +26,9 @@ type Destination struct {
 	Tag string `json:"tag,omitempty"`
 }
 
-// Destinations resolves lines such as "1.9", ranges such as "1.6..1.9", branches
-// and "supported", by what the workspace knows of the remote. Branches that are
-// no lines come first, and then the lines from the newest to the oldest.
-func Destinations(ws *workspace.Workspace, to []string) ([]Destination, error) {
+// allDestinations resolves [Options.To] by what the workspace knows of the remote. Branches
+// that are no lines come first, and then the lines from the newest to the oldest.
+func allDestinations(ws *workspace.Workspace, to []string) ([]Destination, error) {
 	var all []Destination
 	var failures []error
 	for _, word := range to {

@@ -81,7 +81,7 @@ func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string
 	} else if !strings.Contains(repository, ":") {
 		repository, how = local, "--shared"
 	}
-	root, err := ws.CacheDir()
+	root, err := ws.cacheDir()
 	if err != nil {
 		return "", err
 	}
@@ -112,8 +112,8 @@ func (ws *Workspace) cachedClone(ctx context.Context, repository string) (string
 	return dir, nil
 }
 
-// CacheDir returns the folder for what can be fetched again, and creates it.
-func (ws *Workspace) CacheDir() (string, error) {
+// cacheDir returns the folder for what can be fetched again, and creates it.
+func (ws *Workspace) cacheDir() (string, error) {
 	dir := ws.Getenv("DOVETAIL_CACHE")
 	if dir == "" {
 		users, err := os.UserCacheDir()
