@@ -18,8 +18,6 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/dovetail-release/dovetail/charts/yamlfile"
 )
 
 const (
@@ -46,6 +44,8 @@ type Chart struct {
 	subcharts []*Chart
 	// values is values.yaml as last parsed. An edit of that file drops it.
 	values *yaml.Node
+	// spelling holds the keys of Chart.yaml that it writes in another case, by their usual names.
+	spelling map[string]string
 	// requirements names the file that lists the dependencies.
 	requirements string
 	// absent and unfetched say why dependencies are missing: for good, or for want of a [Fetch].
@@ -56,7 +56,7 @@ type Chart struct {
 
 // assemble makes a chart of its files, by Helm's rules.
 func assemble(dir, label string, files map[string][]byte, room *budget) (*Chart, error) {
-	c := &Chart{Dir: dir, label: label, files: files, edits: map[string][]edit{}}
+	c := &Chart{Dir: dir, label: label, files: files, spelling: map[string]string{}, edits: map[string][]edit{}}
 	if err := c.readMetadata(); err != nil {
 		return nil, err
 	}
@@ -132,47 +132,6 @@ func (c *Chart) Subcharts() []*Chart { return slices.Clone(c.subcharts) }
 
 // Files returns the chart's own files by name, less Chart.yaml and its lock. Do not change their bytes.
 func (c *Chart) Files() map[string][]byte { return maps.Clone(c.files) }
-
-// Values returns the documents of values.yaml as one mapping, with aliases expanded. Do not change it.
-func (c *Chart) Values() (*yaml.Node, error) {
-	if c.values != nil {
-		return c.values, nil
-	}
-	roots, err := yamlfile.Parse(c.place(valuesFile), c.files[valuesFile])
-	if err != nil {
-		return nil, err
-	}
-	values := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
-	for _, root := range roots {
-		if root.Kind != yaml.MappingNode {
-			return nil, fmt.Errorf("%s:%d: the file must hold keys with values: write it as key: value", c.place(valuesFile), root.Line)
-		}
-		expanded := yamlfile.Expand(root)
-		if err := expanded.Decode(new(any)); err != nil {
-			return nil, fmt.Errorf("%w: Helm would not load it, as when a value starts with {{ and has no quotes", yamlfile.Locate(c.place(valuesFile), err))
-		}
-		overlay(values, expanded)
-	}
-	c.values = values
-	return values, nil
-}
-
-func overlay(base, over *yaml.Node) {
-	known := map[string]*yaml.Node{}
-	for pair := range slices.Chunk(base.Content, 2) {
-		known[pair[0].Value] = pair[1]
-	}
-	for pair := range slices.Chunk(over.Content, 2) {
-		switch old := known[pair[0].Value]; {
-		case old == nil:
-			base.Content = append(base.Content, pair...)
-		case old.Kind == yaml.MappingNode && pair[1].Kind == yaml.MappingNode:
-			overlay(old, pair[1])
-		default:
-			*old = *pair[1]
-		}
-	}
-}
 
 // CheckDependencies reports where the chart's dependencies, or theirs, cannot be
 // had, or disagree with what is required or locked. It needs none to be fetched.

@@ -100,6 +100,19 @@ func TestDiffReadsChartYAMLByMeaning(t *testing.T) {
 	}
 }
 
+func TestAnEditKeepsTheCaseOfAKey(t *testing.T) {
+	t.Parallel()
+	const text = "name: app\nVersion: %s\nappversion: %s\n"
+	f := files{"app/Chart.yaml": fmt.Sprintf(text, "1.0.0", "0.1.0")}
+	c := f.load()
+	if err := c.SetVersion("1.1.0", "0.2.0"); err != nil {
+		t.Fatal(err)
+	}
+	if got := string(must(c.Edits(f.FS()))["app/Chart.yaml"]); got != fmt.Sprintf(text, "1.1.0", "0.2.0") {
+		t.Errorf("Chart.yaml became\n%s", got)
+	}
+}
+
 func TestAnIgnoredBrokenLinkDoesNotFailTheLoad(t *testing.T) {
 	t.Parallel()
 	got := files{"app/.helmignore": "bar\n", "app/templates/bar": "-> missing", "app/templates/foo": "x"}.load().Files()
@@ -131,7 +144,8 @@ func TestLoadNamesTheCause(t *testing.T) {
 		`"[a" is not a pattern`:                      {"app/.helmignore": "[a"},
 		"app/values.yaml:1: the file must hold keys": {"app/values.yaml": "- a"},
 		"app/values.yaml:1: aliases make the":        {"app/values.yaml": aliased},
-		"app/values.yaml: invalid map key":           {"app/values.yaml": "a: {{ .Release.Name }}"},
+		"the limit of 100 documents":                 {"app/values.yaml": strings.Repeat("---\na: 1\n", 101)},
+		"app/values.yaml:1: a key is itself":         {"app/values.yaml": "a: {{ .Release.Name }}"},
 		"values.schema.json is not JSON":             {"app/values.schema.json": "{"},
 		"app/gone: file does not exist: point the":   {"app/gone": "-> missing"},
 		"app/charts/README.md is no chart":           {"app/charts/README.md": "hello"},

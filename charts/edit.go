@@ -2,6 +2,7 @@ package charts
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -72,10 +73,13 @@ func (c *Chart) SetVersion(version, appVersion string) error {
 		return fmt.Errorf("%q is not a chart's version: write it like 1.2.3, with no leading zero in any number", version)
 	}
 	old := c.Metadata.Version
-	changes := []yamlfile.Change{{Path: []string{"version"}, Value: version}}
+	set := func(key, value string) yamlfile.Change {
+		return yamlfile.Change{Path: []string{cmp.Or(c.spelling[key], key)}, Value: value}
+	}
+	changes := []yamlfile.Change{set("version", version)}
 	if c.Metadata.Version = version; appVersion != "" {
 		c.Metadata.AppVersion = appVersion
-		changes = append(changes, yamlfile.Change{Path: []string{"appVersion"}, Value: appVersion})
+		changes = append(changes, set("appVersion", appVersion))
 	}
 	if err := c.edit(chartFile, c.scalars(chartFile, changes...)); err != nil || c.parent == nil {
 		return err

@@ -8,9 +8,10 @@ const (
 	maxChartBytes = 100 << 20
 	maxEntries    = 50_000
 	maxNesting    = 32
-	// These two are per chart.
-	maxDependencies = 500
-	maxIgnoreRules  = 5_000
+	// These are per chart.
+	maxDependencies    = 500
+	maxIgnoreRules     = 5_000
+	maxValuesDocuments = 100
 )
 
 // A budget counts what a chart and its dependencies have used of the limits.

@@ -113,9 +113,13 @@ func (c *Chart) decode(name string, into any) (*yaml.Node, error) {
 	for field := range reflect.TypeOf(into).Elem().Fields() {
 		key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		for pair := range slices.Chunk(root.Content, 2) {
-			if strings.EqualFold(pair[0].Value, key) {
-				pair[0].Value = key
+			if pair[0].Value == key || !strings.EqualFold(pair[0].Value, key) {
+				continue
 			}
+			if name == chartFile {
+				c.spelling[key] = pair[0].Value
+			}
+			pair[0].Value = key
 		}
 	}
 	if err := root.Decode(into); err != nil {
