@@ -58,7 +58,7 @@ func TestCompare(t *testing.T) {
 
 func TestParseMinor(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]kube.Minor{"1.30": 30, "1.3": 3, "v1.30.2": 30, "1.30.x": 30, "1,30": 0, "2.1": 0, "1.03": 0, "1.1000": 0, "": 0} {
+	for text, want := range map[string]kube.Minor{"1.30": 30, "1.3": 0, "v1.3": 3, "1.9": 9, "v1.30.2": 30, "1.30.x": 30, "1,30": 0, "2.1": 0, "1.03": 0, "1.1000": 0, "": 0} {
 		if got, err := kube.ParseMinor(text); got != want || (err == nil) != (want != 0) {
 			t.Errorf("ParseMinor(%q) = %v, %v", text, got, err)
 		}

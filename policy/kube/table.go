@@ -34,8 +34,9 @@ var builtIn = sync.OnceValue(func() *table {
 		case "newest":
 			t.newest, _ = ParseMinor(fields[1])
 		default:
-			introduced, _ := ParseMinor(fields[2])
-			removed, _ := ParseMinor(fields[3])
+			// With the v, 1.3 means what it says.
+			introduced, _ := ParseMinor("v" + fields[2])
+			removed, _ := ParseMinor("v" + fields[3])
 			t.add(fields[0], fields[1], fields[4], introduced, removed)
 		}
 	}

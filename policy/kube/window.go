@@ -17,8 +17,15 @@ type Minor int
 
 var minorText = regexp.MustCompile(`^v?1\.([1-9]\d{0,2})(\.x|\.\d+)?$`)
 
+// clipped matches what is left of 1.10 to 1.50 by a tool that reads them as numbers.
+var clipped = regexp.MustCompile(`^1\.[1-5]$`)
+
 // ParseMinor reads "1.30". It also takes "v1.30", "1.30.x" and "1.30.2".
+// It refuses a bare "1.3", which is more likely 1.30 than a release from before CRDs.
 func ParseMinor(text string) (Minor, error) {
+	if clipped.MatchString(text) {
+		return 0, fmt.Errorf(`%s may have lost a final zero: write "%[1]s0" with the quotes, or v%[1]s if you mean that release`, text)
+	}
 	found := minorText.FindStringSubmatch(text)
 	if found == nil {
 		return 0, fmt.Errorf("%q is not a Kubernetes version: write it like 1.30", text)

@@ -133,7 +133,7 @@ func parseRow(node *yaml.Node) (row Row, err error) {
 		return row, err
 	}
 	if row.Window.Max, err = kube.ParseMinor(values[2]); err == nil && row.Window.Max < row.Window.Min {
-		err = fmt.Errorf("%s %s is below %s %s: if a tool dropped a final zero, put it back and quote the number", maxKey, values[2], minKey, values[1])
+		err = fmt.Errorf("%s %s is below %s %s: correct one of them", maxKey, values[2], minKey, values[1])
 	}
 	return row, err
 }

@@ -119,7 +119,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
 		block("1.1.x 1.25 1.30", "1.1.x 1.25 1.31"): "m.yaml:6: 1.1.x supports 1.25 to 1.31 here, but 1.25 to 1.30 on line 3",
-		block("1.1.x 1.25 1.3"):                     "m.yaml:3: maxK8sVersion 1.3 is below minK8sVersion 1.25: if a tool dropped a final zero",
+		block("1.1.x 1.25 1.3"):                     `m.yaml:3: 1.3 may have lost a final zero: write "1.30"`,
+		block("1.1.x 1.25 1.24"):                    "m.yaml:3: maxK8sVersion 1.24 is below minK8sVersion 1.25",
 		block("latest 1.25 1.30"):                   `m.yaml:3: "latest" is neither a line nor a release`,
 		block("1.1.x 1,25 1.30"):                    `m.yaml:3: "1,25" is not a Kubernetes version`,
 		"compatibility:\n- appVersion: 1.1.x":       "m.yaml:2: the row has no minK8sVersion",

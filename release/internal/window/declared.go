@@ -25,8 +25,7 @@ func Stated(k config.Kubernetes) (w kube.Window, err error) {
 		}
 	}
 	if w.Max != 0 && w.Max < w.Min {
-		return w, fmt.Errorf("kubernetes.max %s is below kubernetes.min %s\n  fix: correct %s; if a tool dropped a final zero, put it back and quote the number",
-			w.Max, w.Min, config.FileName)
+		return w, fmt.Errorf("kubernetes.max %s is below kubernetes.min %s\n  fix: correct %s", w.Max, w.Min, config.FileName)
 	}
 	return w, nil
 }
