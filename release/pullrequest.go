@@ -48,7 +48,7 @@ func (d *draft) propose(ctx context.Context) error {
 		branch += "-" + strings.ReplaceAll(strings.TrimSuffix(prefix, "/"), "/", "-")
 	}
 	proposed, err := forge.Propose(ctx, d.ws, forge.Proposal{
-		Base: d.ws.Head.Branch, Branch: branch, Title: "release: " + d.Tag, Body: body, Tree: commit.Tree, Message: commit.Message,
+		Base: d.ws.Head.Branch, Branch: branch, Title: "release: " + d.Tag, Body: body, Tree: commit.Tree, Message: commit.Message, URL: &d.PullRequest,
 		Commit: func(ctx context.Context) (string, error) { return repo.CommitDraft(ctx, commit) },
 	})
 	if err != nil {
@@ -56,7 +56,6 @@ func (d *draft) propose(ctx context.Context) error {
 	}
 	d.Plan.Report(proposed.Problems...)
 	d.Add(proposed.Steps...)
-	d.URL = &proposed.URL
 	return nil
 }
 

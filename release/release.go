@@ -46,8 +46,8 @@ type Result struct {
 	// Released reports that the tag existed before this run.
 	Released bool            `json:"released"`
 	Charts   []publish.Chart `json:"charts,omitempty"`
-	// URL is that of the pull request. It is nil unless one was asked for, and empty until it is open.
-	URL *string `json:"url,omitempty"`
+	// PullRequest is the URL of the one that proposes the release, once it is open.
+	PullRequest string `json:"pullRequest,omitempty"`
 	plan.Plan
 }
 

@@ -35,8 +35,8 @@ func Bump(ctx context.Context,
 		if err := c.apply(ctx, &result.Plan); err != nil {
 			return err
 		}
-		if url := value(result.URL); url != "" {
-			c.Printf("%s", url)
+		if result.PullRequest != "" {
+			c.Printf("%s", result.PullRequest)
 		}
 		return nil
 	})

@@ -44,8 +44,8 @@ func Release(ctx context.Context,
 			c.Report(&result.Report)
 		}
 		err = c.apply(ctx, &result.Plan)
-		if url := value(result.URL); url != "" {
-			c.Printf("%s", url)
+		if result.PullRequest != "" {
+			c.Printf("%s", result.PullRequest)
 		}
 		return err
 	})

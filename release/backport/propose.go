@@ -25,12 +25,11 @@ func (l *line) proposalBranch() string {
 func (l *line) proposal(ctx context.Context) (*delivery, error) {
 	title, body := l.pullRequestText()
 	proposed, err := forge.Propose(ctx, l.job.ws, forge.Proposal{
-		Base: l.Branch, Branch: l.proposalBranch(), Title: title, Body: body, Start: l.Start, Tree: l.tree, Commit: l.commit,
+		Base: l.Branch, Branch: l.proposalBranch(), Title: title, Body: body, Start: l.Start, Tree: l.tree, Commit: l.commit, URL: &l.PullRequest,
 	})
 	if err != nil {
 		return nil, err
 	}
-	l.PullRequest = proposed.URL
 	for _, problem := range proposed.Problems {
 		if problem.Ref = l.Branch; problem.Severity == plan.Error {
 			l.refusals = append(l.refusals, problem)
@@ -46,11 +45,7 @@ func (l *line) proposal(ctx context.Context) (*delivery, error) {
 		return nil, nil
 	}
 	// The proposal's steps depend on each other, and the other lines on none of them.
-	d := &delivery{title: "propose the picks for " + l.Branch, run: func(ctx context.Context) error {
-		err := proposed.Apply(ctx, nil)
-		l.PullRequest = proposed.URL
-		return err
-	}}
+	d := &delivery{title: "propose the picks for " + l.Branch, run: func(ctx context.Context) error { return proposed.Apply(ctx, nil) }}
 	for _, step := range proposed.Steps {
 		if step.Status == plan.Pending {
 			d.details = append(append(d.details, step.Title), step.Details...)

@@ -61,8 +61,8 @@ type Result struct {
 	Kept string `json:"kept,omitempty"`
 	// Commit is the branch's new tip, once the plan is applied.
 	Commit string `json:"commit,omitempty"`
-	// URL is nil unless the bump is proposed. It points at the pull request's page, which the step that opens it fills in.
-	URL *string `json:"url,omitempty"`
+	// PullRequest is the URL of the one that proposes the bump, once it is open.
+	PullRequest string `json:"pullRequest,omitempty"`
 	plan.Plan
 }
 

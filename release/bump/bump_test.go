@@ -149,8 +149,8 @@ func TestAPullRequestIsOpenedOnceAndMovesNoBranch(t *testing.T) {
 
 	result := f.bump(bump.Options{PullRequest: true}, "v1.1.0", server.Env("acme/aws")...)
 	pulls := server.Repo("acme/aws").Pulls
-	if len(pulls) != 1 || *result.URL != pulls[0].GetHTMLURL() {
-		t.Fatalf("got %d pull requests, and the URL %q", len(pulls), *result.URL)
+	if len(pulls) != 1 || result.PullRequest != pulls[0].GetHTMLURL() {
+		t.Fatalf("got %d pull requests, and the URL %q", len(pulls), result.PullRequest)
 	}
 	f.has(pulls[0].GetTitle()+pulls[0].GetBody(), "bump "+upPath+" to v1.1.0", "fix: a")
 	f.has(f.aws.RemoteGit("show", "dovetail/bump-main:go.mod"), "v1.1.0")

@@ -32,7 +32,7 @@ func (d *draft) propose(ctx context.Context) error {
 		return err
 	}
 	proposed, err := forge.Propose(ctx, d.ws, forge.Proposal{
-		Base: base, Branch: "dovetail/bump-" + base, Title: d.title(), Body: body, Tree: d.tree.ID(),
+		Base: base, Branch: "dovetail/bump-" + base, Title: d.title(), Body: body, Tree: d.tree.ID(), URL: &d.PullRequest,
 		Commit: func(ctx context.Context) (string, error) { return git.Of(d.ws).CommitDraft(ctx, d.commit()) },
 	})
 	if err != nil {
@@ -43,7 +43,6 @@ func (d *draft) propose(ctx context.Context) error {
 		proposed.Steps[0] = proposed.Steps[0].With(slices.Concat(summary(d.Files), unpushed)...)
 	}
 	d.Add(proposed.Steps...)
-	d.URL = &proposed.URL
 	return nil
 }
 

@@ -68,9 +68,8 @@ func (p *provider) bump(ctx context.Context, row *Row, view *workspace.Workspace
 		return nil, err
 	}
 	proposed := func() {
-		if row.set(Waiting, "for the bump to %s to be merged", g.version); result.URL != nil {
-			row.PullRequest = *result.URL
-		}
+		row.set(Waiting, "for the bump to %s to be merged", g.version)
+		row.PullRequest = result.PullRequest
 	}
 	row.Left = result.Left
 	switch refused := refusedBy(result.Problems); {

@@ -28,22 +28,17 @@ type Proposal struct {
 	Message string
 	// Commit makes the commits, moves no branch, and returns the last. It is called only if they must be pushed.
 	Commit func(context.Context) (string, error)
-}
-
-// Proposed is the plan for a [Proposal].
-type Proposed struct {
-	plan.Plan
-	// URL is the pull request's page. For a new one, its step sets it.
-	URL string
+	// URL receives the pull request's page: while planning if it is open, and otherwise from the step that opens it.
+	URL *string
 }
 
 // Propose plans to push the proposal to the workspace's push remote, and to open
 // or update its pull request. The view must be synced. A branch on which a
 // person has committed is refused. Without a forge or a token the branch is
 // still pushed, and a warning says what is left out.
-func Propose(ctx context.Context, ws *workspace.Workspace, p Proposal) (*Proposed, error) {
+func Propose(ctx context.Context, ws *workspace.Workspace, p Proposal) (*plan.Plan, error) {
 	p.Start = cmp.Or(p.Start, ws.Head.Commit)
-	o := &offer{Proposal: p, ws: ws, result: &Proposed{}}
+	o := &offer{Proposal: p, ws: ws, result: &plan.Plan{}}
 	var err error
 	if o.remote, err = ws.Remote(ctx); err != nil {
 		return nil, err
@@ -68,7 +63,7 @@ type offer struct {
 	ws *workspace.Workspace
 	// remote has the base, and fork takes the branch. They may be the same.
 	remote, fork workspace.Remote
-	result       *Proposed
+	result       *plan.Plan
 }
 
 func (o *offer) planPush(ctx context.Context) error {
@@ -181,7 +176,7 @@ func (o *offer) planPull(ctx context.Context) error {
 	}
 	title := fmt.Sprintf("open a pull request into %s of %s", o.Base, c)
 	if open != nil {
-		o.result.URL, title = open.GetHTMLURL(), "update the pull request "+open.GetHTMLURL()
+		*o.URL, title = open.GetHTMLURL(), "update the pull request "+open.GetHTMLURL()
 	}
 	if want.matches(open) {
 		o.result.Add(plan.Done("open the pull request " + open.GetHTMLURL()))
@@ -190,7 +185,7 @@ func (o *offer) planPull(ctx context.Context) error {
 	o.result.Add(plan.Do(title, func(ctx context.Context) error {
 		made, err := get(ctx, c, func() (*PullRequest, error) { return c.ensurePull(ctx, want) })
 		if err == nil {
-			o.result.URL = made.GetHTMLURL()
+			*o.URL = made.GetHTMLURL()
 		}
 		return err
 	}).With(want.title))

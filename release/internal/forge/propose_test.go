@@ -21,13 +21,21 @@ func started(t *testing.T) *testrepo.Repo {
 }
 
 // proposePin plans a pull request that sets the file pin.
-func proposePin(t *testing.T, r *testrepo.Repo, base, pin string, env ...string) *Proposed {
+// A proposed is a plan, and the URL that it fills in.
+type proposed struct {
+	*plan.Plan
+	URL string
+}
+
+func proposePin(t *testing.T, r *testrepo.Repo, base, pin string, env ...string) *proposed {
 	t.Helper()
 	ws := must(r.Open(env...).Enter(t.Context(), nil))
 	repo := git.Of(ws)
 	tree := must(repo.Edit(t.Context(), must(repo.Tree(ws.Head.Commit)), git.Edits{"pin": []byte(pin)}))
-	p, err := Propose(t.Context(), ws, Proposal{
-		Base: base, Branch: "dovetail/bump", Title: "Bump to " + pin, Body: "Takes " + pin + ".\n", Tree: tree.ID(),
+	p := &proposed{}
+	var err error
+	p.Plan, err = Propose(t.Context(), ws, Proposal{
+		Base: base, Branch: "dovetail/bump", Title: "Bump to " + pin, Body: "Takes " + pin + ".\n", Tree: tree.ID(), URL: &p.URL,
 		Commit: func(ctx context.Context) (string, error) {
 			return repo.CommitDraft(ctx, git.Draft{Parent: ws.Head.Commit, Tree: tree.ID(), Message: "Bump to " + pin + "\n\nSigned-off-by: Maintainer"})
 		},
@@ -38,7 +46,7 @@ func proposePin(t *testing.T, r *testrepo.Repo, base, pin string, env ...string)
 	return p
 }
 
-func apply(t *testing.T, p *Proposed) *Proposed {
+func apply(t *testing.T, p *proposed) *proposed {
 	t.Helper()
 	if err := p.Apply(t.Context(), nil); err != nil {
 		t.Fatal(err)
