@@ -44,10 +44,9 @@ func Config(ctx context.Context, ws *workspace.Workspace) (*Draft, error) {
 	if g.files, err = ws.Files(); err != nil {
 		return nil, err
 	}
-	if _, err := fs.Stat(g.files, "go.mod"); errors.Is(err, fs.ErrNotExist) {
+	if g.module, err = gomod.Read(g.files, "."); errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the last commit has no go.mod in the repository's root\n  fix: run go mod init and commit the file; if all of your modules are nested, create an empty %s", config.FileName)
-	}
-	if g.module, err = gomod.Need(g.files, "."); err != nil {
+	} else if err != nil {
 		return nil, err
 	}
 	g.section("The name of a line's branch.", "branch: "+scalar(ws.BranchPattern()))
