@@ -47,7 +47,7 @@ func Parse(name string, data []byte) ([]*yaml.Node, error) {
 		if err := measure(root, 0, &budget); err != nil {
 			return nil, Locate(name, err)
 		}
-		if before-budget > maxGrowth*count(root) && before-budget > smallDocument {
+		if expanded := before - budget; expanded > smallDocument && expanded > maxGrowth*count(root) {
 			return nil, fmt.Errorf("%s:%d: aliases make the document more than the limit of %d times as large: write the values out", name, root.Line, maxGrowth)
 		}
 		if root.Tag != "!!null" {
