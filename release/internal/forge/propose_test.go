@@ -20,13 +20,13 @@ func started(t *testing.T) *testrepo.Repo {
 	return r
 }
 
-// proposePin plans a pull request that sets the file pin.
 // A proposed is a plan, and the URL that it fills in.
 type proposed struct {
 	*plan.Plan
 	URL string
 }
 
+// proposePin plans a pull request that sets the file pin.
 func proposePin(t *testing.T, r *testrepo.Repo, base, pin string, env ...string) *proposed {
 	t.Helper()
 	ws := must(r.Open(env...).Enter(t.Context(), nil))
